@@ -1,0 +1,1 @@
+"""Runs alternating models on blocks of answers. Only this package knows blocks, lineage and checkpoints."""
