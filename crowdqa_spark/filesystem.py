@@ -1,0 +1,115 @@
+"""Every file operation that is not a DataFrame read or write, through Hadoop's API, so that any Spark path works."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from pyspark.sql import SparkSession
+
+# An upload to these appears whole or not at all, and their rename is a copy.
+OBJECT_STORES = {"s3", "s3a", "s3n", "gs", "oss", "cos", "cosn", "obs", "wasb", "wasbs"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    name: str
+    is_folder: bool
+    size: int
+    modified: float  # seconds since the epoch
+
+
+class FileSystem:
+    """Needs a classic session: Spark Connect gives no access to the JVM."""
+
+    def __init__(self, spark: SparkSession) -> None:
+        context: Any = spark.sparkContext
+        self._hadoop = context._jvm.org.apache.hadoop.fs
+        self._gateway = context._gateway
+        self._configuration = spark._jsparkSession.sessionState().newHadoopConf()
+
+    def _open(self, path: str) -> tuple[Any, Any]:
+        target = self._hadoop.Path(path)
+        return target.getFileSystem(self._configuration), target
+
+    def absolute(self, path: str) -> str:
+        system, target = self._open(path)
+        return str(system.makeQualified(target).toString())
+
+    def real(self, path: str) -> str:
+        """The path with mounts and symbolic links followed, as far as it exists."""
+        system, target = self._open(self.absolute(path))
+        if not system.exists(target):
+            parent = target.getParent()
+            return path if parent is None else f"{self.real(parent.toString()).rstrip('/')}/{target.getName()}"
+        resolved = system.resolvePath(target)
+        if resolved.toUri().getScheme() != "file":
+            return str(resolved.toString())
+        return f"file:{self._gateway.jvm.java.io.File(resolved.toUri().getPath()).getCanonicalPath()}"
+
+    def exists(self, path: str) -> bool:
+        system, target = self._open(path)
+        return bool(system.exists(target))
+
+    def glob(self, pattern: str) -> list[Entry]:
+        system, target = self._open(pattern)
+        return [_entry(status) for status in system.globStatus(target) or []]
+
+    def children(self, folder: str) -> list[Entry]:
+        system, target = self._open(folder)
+        return [_entry(status) for status in system.listStatus(target)] if system.exists(target) else []
+
+    def read_text(self, path: str) -> str:
+        system, target = self._open(path)
+        stream = system.open(target)
+        try:
+            return bytes(stream.readAllBytes()).decode()
+        finally:
+            stream.close()
+
+    def write_text(self, path: str, text: str) -> None:
+        """Create or replace a file in one step: a reader sees the old text or the new, never a part."""
+        system, target = self._open(path)
+        system.mkdirs(target.getParent())
+        # Through a mount, only the real file system knows how to replace a file atomically.
+        system, target = self._open(f"{system.resolvePath(target.getParent()).toString()}/{target.getName()}")
+        scheme = system.getUri().getScheme()
+        if scheme in OBJECT_STORES:
+            return _upload(system, target, text)
+        draft = self._hadoop.Path(target.getParent(), f".{target.getName()}.{uuid4().hex}.draft")
+        # A checksum file beside a local file could not be replaced in the same step.
+        system = system.getRawFileSystem() if scheme == "file" else system
+        try:
+            _upload(system, draft, text)
+            self._replace(system, draft, target)
+        finally:
+            system.delete(draft, False)
+        return None
+
+    def _replace(self, system: Any, draft: Any, target: Any) -> None:
+        # A plain rename replaces the target on a local disk, and declines to on HDFS.
+        if not system.rename(draft, target):
+            rename = getattr(self._hadoop, "Options$Rename")
+            options = self._gateway.new_array(rename, 1)
+            options[0] = rename.OVERWRITE
+            self._hadoop.FileContext.getFileContext(target.toUri(), self._configuration).rename(draft, target, options)
+
+    def delete(self, path: str) -> None:
+        system, target = self._open(path)
+        system.delete(target, True)
+
+
+def _upload(system: Any, target: Any, text: str) -> None:
+    stream = system.create(target, True)
+    try:
+        stream.write(text.encode())
+        stream.hsync()
+    finally:
+        stream.close()
+
+
+def _entry(status: Any) -> Entry:
+    path = status.getPath()
+    return Entry(
+        path.toString(), path.getName(), status.isDirectory(), status.getLen(), status.getModificationTime() / 1000
+    )

@@ -1,0 +1,107 @@
+"""Starting Spark for the command line, with its noise out of the way."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import psutil
+import pyspark
+from pyspark.sql import SparkSession
+
+from crowdqa_spark.progress import PREFIX
+
+OLDEST_JAVA = 17 if pyspark.__version__ >= "4" else 11
+INSTALL_JAVA = f"Install Java {OLDEST_JAVA} or 21 (such as `apt install openjdk-17-jre-headless`), or set JAVA_HOME."
+
+# For a session that the job owns, wherever it runs. They never touch master or memory.
+JOB_SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",  # costs a stack walk and a JVM call for every expression
+    "spark.ui.showConsoleProgress": "false",
+}
+
+
+class JavaMissing(RuntimeError):
+    pass
+
+
+def start_session(small: bool = False, extra: Mapping[str, str] | None = None) -> SparkSession:
+    """Join the Spark that `spark-submit` started, or start a local one. `small` favours start-up over throughput."""
+    settings = {**JOB_SETTINGS, **(extra or {})}
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
+        spark.sparkContext.setLogLevel("OFF")
+        return spark
+    _check_java()
+    # Workers and the launcher must use this environment, whether or not it is activated.
+    os.environ.update(PYSPARK_PYTHON=sys.executable, PYSPARK_DRIVER_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    os.environ["SPARK_HOME"] = str(Path(pyspark.__file__).parent)
+    with _quiet_children() as noise:
+        try:
+            spark = SparkSession.builder.config(map={**_local_settings(small), **settings}).getOrCreate()
+        except Exception as error:
+            raise RuntimeError(f"Spark did not start:\n{''.join(noise)}") from error
+    spark.sparkContext.setLogLevel("OFF")
+    return spark
+
+
+def _local_settings(small: bool) -> dict[str, str]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Spark spills to disk past its heap, so most of the memory is left to the Python workers.
+    heap = max(2**30, min(psutil.virtual_memory().total // 4, cores * 2**31))
+    java_options = "-XX:+UseParallelGC -XX:-UsePerfData" + " -XX:TieredStopAtLevel=1" * small
+    return {
+        "spark.master": f"local[{cores}]",
+        "spark.app.name": "crowdqa",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.memory": f"{heap // 2**20}m",
+        "spark.driver.extraJavaOptions": java_options,
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": str(cores if small else 8 * cores),
+        "spark.sql.warehouse.dir": str(Path(tempfile.gettempdir()) / "crowdqa-warehouse"),
+    }
+
+
+def _check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=str(Path(home) / "bin") if home else None)
+    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    version = re.search(r'version "(?:1\.)?(\d+)', banner)
+    if not version:
+        raise JavaMissing(f"Java was not found. {INSTALL_JAVA}")
+    if int(version[1]) < OLDEST_JAVA:
+        raise JavaMissing(f"Java {version[1]} is too old. {INSTALL_JAVA}")
+
+
+@contextmanager
+def _quiet_children() -> Iterator[deque[str]]:
+    """Of what processes started here write to standard error, pass on only our own progress lines."""
+    noise: deque[str] = deque(maxlen=10)
+    reader, writer = os.pipe()
+    terminal = os.fdopen(os.dup(2), "w")
+
+    def sift(lines: TextIO) -> None:
+        for line in lines:
+            if line.startswith(PREFIX):
+                print(line, end="", file=terminal, flush=True)
+            else:
+                noise.append(line)
+
+    threading.Thread(target=sift, args=(os.fdopen(reader, errors="replace"),), daemon=True).start()
+    os.dup2(writer, 2)
+    try:
+        yield noise
+    finally:
+        os.dup2(terminal.fileno(), 2)
+        os.close(writer)
