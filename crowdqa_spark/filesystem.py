@@ -1,7 +1,10 @@
 """Every file operation that is not a DataFrame read or write, through Hadoop's API, so that any Spark path works."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 from uuid import uuid4
 
 from pyspark.sql import SparkSession
@@ -24,6 +27,7 @@ class FileSystem:
 
     def __init__(self, spark: SparkSession) -> None:
         context: Any = spark.sparkContext
+        self._spark = spark
         self._hadoop = context._jvm.org.apache.hadoop.fs
         self._gateway = context._gateway
         self._configuration = spark._jsparkSession.sessionState().newHadoopConf()
@@ -58,6 +62,40 @@ class FileSystem:
     def children(self, folder: str) -> list[Entry]:
         system, target = self._open(folder)
         return [_entry(status) for status in system.listStatus(target)] if system.exists(target) else []
+
+    def files_under(self, pattern: str) -> list[str]:
+        """Every file at any depth that Spark does not hide. Spark lists them, and they cross to Python in one call."""
+        listed: Any = self._spark.read.format("binaryFile").option("recursiveFileLookup", True).load(pattern)
+        uris = self._gateway.jvm.org.apache.hadoop.util.StringUtils.join("\n", listed._jdf.inputFiles())
+        return sorted(re.sub("^file:///", "file:/", unquote(uri)) for uri in uris.splitlines())
+
+    def size(self, path: str) -> int:
+        system, target = self._open(path)
+        return int(system.getFileStatus(target).getLen())
+
+    def read_bytes(self, path: str, start: int, count: int) -> bytes:
+        system, target = self._open(path)
+        stream = system.open(target)
+        try:
+            stream.seek(start)
+            return bytes(stream.readNBytes(count))
+        finally:
+            stream.close()
+
+    def read_head(self, path: str, count: int) -> bytes:
+        """The first bytes of a file, decompressed if its suffix names one of Hadoop's codecs."""
+        system, target = self._open(path)
+        codec = self._codecs.getCodec(target)
+        stream = system.open(target)
+        try:
+            stream = codec.createInputStream(stream) if codec else stream
+            return bytes(stream.readNBytes(count))
+        finally:
+            stream.close()
+
+    @cached_property
+    def _codecs(self) -> Any:
+        return self._gateway.jvm.org.apache.hadoop.io.compress.CompressionCodecFactory(self._configuration)
 
     def read_text(self, path: str) -> str:
         system, target = self._open(path)

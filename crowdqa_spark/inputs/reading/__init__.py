@@ -1,0 +1,7 @@
+"""Files, catalog tables and DataFrames, turned into a `Source` with the product's column names and types."""
+
+from crowdqa_spark.inputs.reading.failures import explain_read_failure
+from crowdqa_spark.inputs.reading.reader import adopt_frame, read_source
+from crowdqa_spark.inputs.reading.window import in_window
+
+__all__ = ["adopt_frame", "explain_read_failure", "in_window", "read_source"]

@@ -1,0 +1,100 @@
+"""What passes from a file format to a layout, and from a layout to typing."""
+
+import json
+from dataclasses import dataclass, field
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import DataType, StringType
+
+from crowdqa_spark.settings import Settings, Table
+
+
+@dataclass(frozen=True)
+class Request:
+    table: str
+    settings: Settings
+
+    @property
+    def options(self) -> Table:
+        options: Table = getattr(self.settings, self.table)
+        return options
+
+    @property
+    def layout(self) -> str | None:
+        """The layout that this table's own setting asks for."""
+        return getattr(self.options, "format", None)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Records that share one list of columns, under the input's own names. An input is one sheet or several.
+
+    Those names may hold dots or repeat, so the frame does not use them. Column 3 is `c3`, or, where the frame has
+    an array called `cells`, its element 3: Spark plans one array of 10,000 cells far faster than 10,000 columns.
+    """
+
+    frame: DataFrame
+    names: list[str]
+    origin: str  # what messages call it
+    file_format: str
+    estimated_rows: int = 0
+    cell_count: int = 0  # how many of the first names are elements of `cells`
+    partitions: tuple[str, ...] = ()  # the names that come from folders
+    broken: Column | None = None  # where a broken record is and what it held; null for a sound one
+    record_id: Column | None = None
+    sample: list[list[str]] | None = None  # the first records, where they were seen without a Spark job
+    sample_is_all: bool = False
+    layout: str | None = None  # where the file itself settled it
+    notes: tuple[str, ...] = ()
+
+    def at(self, position: int) -> Column:
+        return F.get("cells", position) if position < self.cell_count else F.col(f"c{position}")
+
+    def type_at(self, position: int) -> DataType:
+        return StringType() if position < self.cell_count else self.frame.schema[f"c{position}"].dataType
+
+    def __getitem__(self, name: str) -> Column:
+        return self.at(self.names.index(name))
+
+    def sampled(self, name: str | None) -> list[str] | None:
+        if self.sample is None or name not in self.names[: self.cell_count]:
+            return None
+        position = self.names.index(name)
+        return [value for record in self.sample if position < len(record) and (value := record[position].strip())]
+
+    def select(self, columns: dict[str, Column], frame: DataFrame | None = None) -> DataFrame:
+        """These columns, and `detail` where a record may be broken. `frame` is one derived from the sheet's."""
+        detail = {} if self.broken is None else {"detail": self.broken}
+        chosen = (column.alias(name) for name, column in (columns | detail).items())
+        return (self.frame if frame is None else frame).select(*chosen)
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """One sheet with a row for each answer and the product's column names, but still the input's types."""
+
+    rows: DataFrame
+    columns: dict[str, str]
+    questions: DataFrame | None = None
+    rows_per_record: int = 1
+    confidence_order: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def by_position(frame: DataFrame) -> DataFrame:
+    return frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
+
+
+def quoted(name: str) -> Column:
+    return F.col("`" + name.replace("`", "``") + "`")
+
+
+def with_columns(frame: DataFrame, changed: dict[str, Column]) -> DataFrame:
+    """Spark Connect fails on a `withColumns` that changes nothing."""
+    return frame.withColumns(changed) if changed else frame
+
+
+def text_array(values: list[str | None] | list[str]) -> Column:
+    """A constant array. `lit` would make one call to the JVM for each element."""
+    return F.from_json(F.lit(json.dumps(values)), "array<string>")

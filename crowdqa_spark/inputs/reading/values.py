@@ -1,0 +1,190 @@
+"""Gives the product's columns the types that `Source` promises."""
+
+import re
+from collections.abc import Callable
+from functools import reduce
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from crowdqa_spark.errors import Refusal
+from crowdqa_spark.inputs.reading import spellings, times
+from crowdqa_spark.inputs.reading.failures import refuse_lazily
+from crowdqa_spark.inputs.reading.names import Kind, kind_of
+from crowdqa_spark.inputs.reading.sheet import Request, Sheet, quoted, with_columns
+from crowdqa_spark.inputs.reading.window import TIME_COLUMNS, limits
+from crowdqa_spark.inputs.source import Reason
+
+SPACE = " \t\r\n\u00a0\u200b\ufeff"
+BLANK = ("", "NaN", "nan")
+SAMPLED_TIMES = 1000
+_ALWAYS_TIMES = ("timestamp", "timestamp_ntz", "date", "void")
+_WHOLE_NUMBER = r"^-?\d{1,9}(\.0*)?$"
+
+
+def trimmed(text: Column) -> Column:
+    return F.btrim(text, F.lit(SPACE))
+
+
+def as_text(value: Column, stored: T.DataType) -> Column:
+    """1.0 becomes `1`, so that a column which pandas turned into floats agrees with its neighbours."""
+    if isinstance(stored, T.FloatType | T.DoubleType):
+        return F.when(_is_whole(value), value.cast("long").cast("string")).otherwise(value.cast("string"))
+    return value.cast("string")
+
+
+def stack(frames: list[DataFrame]) -> DataFrame:
+    """One frame from those of several sheets. A column whose types differ takes one that holds them all."""
+    if len(frames) == 1:
+        return frames[0]
+    seen: dict[str, set[T.DataType]] = {}
+    for field in (field for frame in frames for field in frame.schema if field.dataType != T.NullType()):
+        seen.setdefault(field.name, set()).add(field.dataType)
+    mixed = {name for name, kinds in seen.items() if len(kinds) > 1}
+    to_text = {name for name in mixed if not all(isinstance(kind, T.NumericType) for kind in seen[name])}
+    agreed = (
+        with_columns(frame, {f.name: as_text(quoted(f.name), f.dataType) for f in frame.schema if f.name in to_text})
+        for frame in frames
+    )
+    return reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), agreed)
+
+
+class Typing:
+    """Types the rows that a layout made of one sheet. `columns` gives the input's name for each of the product's."""
+
+    def __init__(self, sheet: Sheet, columns: dict[str, str], request: Request) -> None:
+        self.sheet, self.columns, self.request = sheet, columns, request
+        self.notes: list[str] = []
+
+    def apply(self, rows: DataFrame) -> DataFrame:
+        rows = self._unwrap_lists(self._settle_broken(rows))
+        # Two steps, because Spark would otherwise trim a value once for each use of it.
+        rows = _change(rows, lambda field: trimmed(quoted(field.name).cast("string")) if _is_text(field) else None)
+        rows = _change(rows, _without_blanks)
+        integers = self._holding_integers(rows)
+        typed = {field.name: self._typed(rows, field, field.name in integers) for field in rows.schema}
+        return rows.select(*(value.alias(name) for name, value in typed.items() if value is not None))
+
+    def _kind(self, name: str) -> Kind:
+        return kind_of(self.request.table, name)
+
+    def _settle_broken(self, rows: DataFrame) -> DataFrame:
+        if "detail" not in rows.columns:
+            return rows
+        detail = F.col("detail")
+        if self.request.table != "answers":
+            refusal = refuse_lazily("A record is broken: ", detail, "\nMend or remove that record.")
+            return rows.where(F.when(detail.isNull(), True).otherwise(refusal)).drop("detail")
+        known = F.col("reason") if "reason" in rows.columns else F.lit(None)
+        return rows.withColumn("reason", F.when(detail.isNotNull(), Reason.BROKEN_RECORD.value).otherwise(known))
+
+    def _unwrap_lists(self, rows: DataFrame) -> DataFrame:
+        if self.request.table == "answers" and isinstance(rows.schema["choice"].dataType, T.ArrayType):
+            several = F.when(F.size("choice") > 1, Reason.SEVERAL_CHOICES.value)
+            reason = F.coalesce("reason", several) if "reason" in rows.columns else several
+            rows = rows.withColumns({"reason": reason, "choice": F.when(F.size("choice") == 1, F.get("choice", 0))})
+        for field in rows.schema:
+            if isinstance(field.dataType, T.ArrayType | T.MapType | T.StructType):
+                raise Refusal(
+                    f"{self.sheet.origin}: column {self.columns.get(field.name, field.name)!r} holds nested values "
+                    f"({field.dataType.simpleString()[:80]}). Flatten it, or name another with "
+                    f"{self.request.table}.columns.{field.name}."
+                )
+        return rows
+
+    def _holding_integers(self, rows: DataFrame) -> set[str]:
+        """Columns of another type in which every value is an integer. Only floats and levels cost a job."""
+        settled, tests = set(), {}
+        for field in rows.schema:
+            name, kind = field.name, self._kind(field.name)
+            if kind is Kind.LEVEL and _is_text(field):
+                sample = self.sheet.sampled(self.columns.get(name))
+                if sample is None or not self.sheet.sample_is_all:
+                    tests[name] = F.col(name).rlike(_WHOLE_NUMBER)
+                elif all(re.match(_WHOLE_NUMBER, value) for value in sample if value not in BLANK):
+                    settled.add(name)
+            elif kind in (Kind.ID, Kind.CHOICE, Kind.LEVEL) and isinstance(field.dataType, T.FractionalType):
+                tests[name] = _is_whole(F.col(name))
+        if tests:
+            (outcome,) = rows.agg(*(F.bool_and(test).alias(name) for name, test in tests.items())).collect()
+            settled |= {name for name in tests if outcome[name] is not False}
+        return settled
+
+    def _typed(self, rows: DataFrame, field: T.StructField, holds_integers: bool) -> Column | None:
+        value, stored, kind = quoted(field.name), field.dataType, self._kind(field.name)
+        if kind is Kind.TIME:
+            return self._time(rows, field)
+        if kind is Kind.AS_GIVEN or isinstance(stored, T.NullType):
+            return value
+        if kind is Kind.NUMBER:
+            return self._number(field)
+        if holds_integers:
+            return (value.cast("double") if _is_text(field) else value).cast("long")
+        if kind is not Kind.TEXT and isinstance(stored, T.IntegralType):
+            return value
+        if kind is Kind.CHOICE and isinstance(stored, T.BooleanType | T.FractionalType):
+            # By way of text, a 32-bit 0.1 stays 0.1.
+            return value if isinstance(stored, T.BooleanType) else value.cast("string").cast("double")
+        return as_text(value, stored)
+
+    def _number(self, field: T.StructField) -> Column:
+        value = F.col(field.name)
+        if isinstance(field.dataType, T.NumericType):
+            return value.cast("double")
+        number = times.as_number(value.cast("string"))
+        if field.name == "response_ms":  # no verdict depends on it
+            return number
+        return self._or_refuse(number, field.name, "a number", "Write it with a decimal point and no separators.")
+
+    def _time(self, rows: DataFrame, field: T.StructField) -> Column | None:
+        name, value, zone = field.name, F.col(field.name), self.request.settings.window.timezone
+        windowed = any(limits(self.request.table, self.request.settings))
+        if _is_text(field):
+            sample = self.sheet.sampled(self.columns.get(name))
+            if not sample and not self.sheet.sample_is_all:
+                sample = [row[0] for row in rows.select(name).dropna().take(SAMPLED_TIMES)]
+            sample = [text for text in sample or [] if text not in spellings.NO_TIME + BLANK]
+            unclear = next(filter(spellings.may_swap_day_and_month, sample), None)
+            if unclear and spellings.day_comes_first(sample) is None:
+                return self._leave_out_unclear_dates(name, unclear, windowed)
+            instant = times.from_text(value, sample, zone, windowed)
+        else:
+            instant = times.from_typed(value, field.dataType, zone, windowed)
+        if name not in TIME_COLUMNS.values() or field.dataType.typeName() in _ALWAYS_TIMES:
+            return instant
+        mend = f"Write times like 2024-03-31 14:05:00, or do without them: --set {self.request.table}.columns.{name}="
+        return self._or_refuse(instant, name, "a time", mend)
+
+    def _leave_out_unclear_dates(self, name: str, example: str, windowed: bool) -> None:
+        problem = f"{self.sheet.origin}: {example!r} in column {self.columns[name]!r} could be day or month first."
+        # Without their order, installs and uninstalls cannot be told apart from their reverse.
+        if windowed or name == "event_at":
+            raise Refusal(f"{problem} The result depends on it, so write dates year first, like 2024-03-31.")
+        self.notes.append(f"{problem} These times are not used.")
+
+    def _or_refuse(self, parsed: Column, name: str, expected: str, mend: str) -> Column:
+        text = F.col(name).cast("string")
+        where = f"' in column {self.columns.get(name, name)!r} is not {expected} that can be read. {mend}"
+        refusal = refuse_lazily(f"{self.sheet.origin}: '", F.substring(text, 1, 80), where)
+        return F.coalesce(parsed, F.when(~text.isin(*spellings.NO_TIME), refusal))
+
+
+def _is_text(field: T.StructField) -> bool:
+    return field.dataType.typeName() in ("string", "char", "varchar", "binary")
+
+
+def _is_whole(number: Column) -> Column:
+    return (number % 1 == 0) & (F.abs(number) < 2**63 - 1)
+
+
+def _without_blanks(field: T.StructField) -> Column | None:
+    value = quoted(field.name)
+    if isinstance(field.dataType, T.FloatType | T.DoubleType):
+        return F.when(~F.isnan(value), value)
+    return F.when(~value.isin(*BLANK), value) if _is_text(field) else None
+
+
+def _change(rows: DataFrame, change: Callable[[T.StructField], Column | None]) -> DataFrame:
+    changed = {field.name: change(field) for field in rows.schema if field.name not in ("reason", "detail")}
+    return with_columns(rows, {name: value for name, value in changed.items() if value is not None})
