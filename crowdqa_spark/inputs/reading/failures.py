@@ -24,6 +24,10 @@ _CAUSES = {
     r"SchemaColumnConvertNotSupported|PARQUET_COLUMN_DATA_TYPE_MISMATCH": (
         "stores a column with another type than the other files. Write it again with the same types."
     ),
+    r"Invalid UTF-8": "is not UTF-8 text. Save it as UTF-8, or name its encoding with its table's `encoding` setting.",
+    r"MALFORMED_RECORD|Malformed records|JsonParseException|JsonEOF": (
+        "is not a valid JSON list of records: it may be truncated. Export it again."
+    ),
     r"EOFException|ZipException|not a gzip|incorrect (header|data) check|invalid (block|distance|stored|code|literal)"
     r"|CRC|[Pp]arquet|[Cc]orrupt|FAILED_TO_UNCOMPRESS|ZstdException|unexpected end of": (
         "is corrupt or truncated. Replace it with a whole copy, or move it out of the input."
@@ -46,7 +50,7 @@ def explain_read_failure(error: Exception) -> Refusal | None:
     text = _whole_text(error)
     # A printed plan holds the markers too, but with the arguments of `concat_ws` between them.
     if marked := re.search(f"{OPENING}(?!, )(.*?){CLOSING}", text, re.DOTALL):
-        return Refusal(redact(marked[1]))
+        return Refusal(redact(re.sub("^file:/+", "/", marked[1])))
     failed = _FAILED_FILE.search(text)
     return _explain(unquote(failed[1] or failed[2]), text) if failed else None
 

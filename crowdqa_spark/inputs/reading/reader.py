@@ -118,7 +118,8 @@ def _assemble(sheets: list[Sheet], name: str, request: Request, notes: Sequence[
         typing = Typing(sheet, arranged.columns, request)
         frames.append(typing.apply(arranged.rows))
         if arranged.questions is not None:
-            questions.append(Typing(sheet, {}, replace(request, table="questions")).apply(arranged.questions))
+            carried = Typing(sheet, {}, replace(request, table="questions")).apply(arranged.questions)
+            questions.append(carried.where(F.col("question_id").isNotNull()))
         columns = arranged.columns | columns
         estimate += sheet.estimated_rows * arranged.rows_per_record
         notes += [*sheet.notes, *arranged.notes, *typing.notes]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import DataType, StringType
 
 from crowdqa_spark.settings import Settings, Table
 
@@ -51,9 +50,6 @@ class Sheet:
     def at(self, position: int) -> Column:
         return F.get("cells", position) if position < self.cell_count else F.col(f"c{position}")
 
-    def type_at(self, position: int) -> DataType:
-        return StringType() if position < self.cell_count else self.frame.schema[f"c{position}"].dataType
-
     def __getitem__(self, name: str) -> Column:
         return self.at(self.names.index(name))
 
@@ -63,11 +59,15 @@ class Sheet:
         position = self.names.index(name)
         return [value for record in self.sample if position < len(record) and (value := record[position].strip())]
 
-    def select(self, columns: dict[str, Column], frame: DataFrame | None = None) -> DataFrame:
-        """These columns, and `detail` where a record may be broken. `frame` is one derived from the sheet's."""
+    def select(self, columns: dict[str, Column]) -> DataFrame:
+        """These columns, and `detail` where a record may be broken."""
         detail = {} if self.broken is None else {"detail": self.broken}
-        chosen = (column.alias(name) for name, column in (columns | detail).items())
-        return (self.frame if frame is None else frame).select(*chosen)
+        return self.frame.select(*(column.alias(name) for name, column in (columns | detail).items()))
+
+    def select_sound(self, columns: dict[str, Column]) -> DataFrame:
+        """These columns of the records that are not broken."""
+        rows = self.select(columns)
+        return rows if self.broken is None else rows.where(F.col("detail").isNull()).drop("detail")
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,8 @@ class Typing:
             sample = [text for text in sample or [] if text not in spellings.NO_TIME + BLANK]
             unclear = next(filter(spellings.may_swap_day_and_month, sample), None)
             if unclear and spellings.day_comes_first(sample) is None:
-                return self._leave_out_unclear_dates(name, unclear, windowed)
+                self._leave_out_unclear_dates(name, unclear, windowed)
+                return None
             instant = times.from_text(value, sample, zone, windowed)
         else:
             instant = times.from_typed(value, field.dataType, zone, windowed)

@@ -1,0 +1,93 @@
+"""The JSON export of Label Studio: tasks, each with annotations, each with a result for each control."""
+
+import re
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from crowdqa_spark.errors import Refusal
+from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
+from crowdqa_spark.inputs.reading.times import from_iso
+from crowdqa_spark.inputs.source import Reason
+
+
+def _struct(**fields: T.DataType) -> T.StructType:
+    return T.StructType([T.StructField(name, kind) for name, kind in fields.items()])
+
+
+_TEXT, _FLAG = T.StringType(), T.BooleanType()
+_RESULT = _struct(from_name=_TEXT, value=_struct(choices=T.ArrayType(_TEXT)))
+_ANNOTATION = _struct(
+    completed_by=_TEXT,  # read as text, an object keeps its JSON
+    was_cancelled=_FLAG,
+    ground_truth=_FLAG,
+    lead_time=T.DoubleType(),
+    created_at=_TEXT,
+    result=T.ArrayType(_RESULT),
+)
+FIELDS = _struct(id=_TEXT, data=_struct(text=_TEXT, question=_TEXT), annotations=T.ArrayType(_ANNOTATION)).fields
+_INTEGER = r"^(0|[1-9]\d{0,17})$"
+
+
+def starts(text: str) -> bool:
+    return bool(re.search(r'"annotations"\s*:\s*\[', text) and re.search(r'"(data|completed_by)"\s*:', text))
+
+
+def fits(sheet: Sheet) -> bool:
+    return sheet.file_format.startswith("JSON") and sheet.names[: len(FIELDS)] == [field.name for field in FIELDS]
+
+
+def arrange(sheet: Sheet, request: Request) -> Arranged:
+    if not fits(sheet):
+        raise Refusal(
+            f"{sheet.origin} is not the JSON export of Label Studio. Export as JSON, or unset answers.format."
+        )
+    results = _results(sheet)
+    control, task, person = F.col("result.from_name"), F.col("task"), F.col("person")
+    (seen,) = results.agg(
+        F.collect_set(control).alias("controls"),
+        F.bool_and(task.rlike(_INTEGER)).alias("task"),
+        F.bool_and(person.rlike(_INTEGER)).alias("person"),
+    ).collect()
+    if not seen["controls"]:
+        raise Refusal(f"{sheet.origin} has no annotation with choices. It must be the full JSON export, not JSON-MIN.")
+    if len(seen["controls"]) == 1:
+        question = task.cast("long") if seen["task"] else task
+    else:
+        # A skipped task has no result to name its control.
+        question = F.concat(task, F.lit("/"), F.coalesce(control, F.lit(min(seen["controls"]))))
+    choices, cancelled = F.col("result.value.choices"), F.coalesce("annotation.was_cancelled", F.lit(False))
+    detail, is_sound = (["detail"], F.col("detail").isNull()) if sheet.broken is not None else ([], F.lit(True))
+    rows = results.where(F.col("annotation").isNotNull() | ~is_sound).select(
+        question.alias("question_id"),
+        (person.cast("long") if seen["person"] else person).alias("participant_id"),
+        choices.alias("choice"),
+        from_iso(F.col("annotation.created_at"), request.settings.window.timezone).alias("answered_at"),
+        (F.col("annotation.lead_time") * 1000).alias("response_ms"),
+        F.when(cancelled, Reason.REJECTED.value).alias("reason"),
+        *detail,
+    )
+    key = F.when(F.col("annotation.ground_truth") & ~cancelled & (F.size(choices) == 1), F.get(choices, 0))
+    columns = {"question_id": "id, from_name", "participant_id": "completed_by", "choice": "choices"}
+    columns |= {"answered_at": "created_at", "response_ms": "lead_time"}
+    return Arranged(rows, columns, _questions(results.where(is_sound), question, key))
+
+
+def _results(sheet: Sheet) -> DataFrame:
+    """A row for each result with choices; also one for an annotation with none, and for a task with no annotation."""
+    text = F.coalesce(sheet["data"]["question"], sheet["data"]["text"])
+    annotations = F.explode_outer(sheet["annotations"])
+    by = F.col("annotation.completed_by")
+    person = F.when(by.startswith("{"), F.coalesce(*(F.get_json_object(by, key) for key in ("$.id", "$.email"))))
+    with_choices = F.filter("annotation.result", lambda result: result["value"]["choices"].isNotNull())
+    return sheet.select({"task": sheet["id"], "text": text, "annotation": annotations}).select(
+        "*", person.otherwise(by).alias("person"), F.explode_outer(with_choices).alias("result")
+    )
+
+
+def _questions(results: DataFrame, question: Column, key: Column) -> DataFrame:
+    questions = results.groupBy(question.alias("question_id")).agg(
+        F.collect_set(key).alias("keys"), F.min("text").alias("text")
+    )
+    return questions.select("question_id", F.explode_outer("keys").alias("correct_choice"), "text")

@@ -1,0 +1,35 @@
+"""Batch results from Amazon Mechanical Turk."""
+
+from pyspark.sql import functions as F
+
+from crowdqa_spark.errors import Refusal
+from crowdqa_spark.inputs.reading.layouts.assignments import Assignments, named, prefixed
+from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
+from crowdqa_spark.inputs.reading.times import as_number
+
+
+def fits(sheet: Sheet) -> bool:
+    return bool(named(sheet, "HITId") and named(sheet, "WorkerId") and prefixed(sheet, "Answer."))
+
+
+def optional_tail(names: list[str]) -> int:
+    """The header ends with two columns for the requester to fill in, and records stop short of them."""
+    return 2 if [name.lower() for name in names[-2:]] == ["approve", "reject"] else 0
+
+
+def arrange(sheet: Sheet, request: Request) -> Arranged:
+    usual = {"question_id": "HITId", "participant_id": "WorkerId", "answered_at": "SubmitTime"}
+    work = Assignments.of(sheet, request, {column: named(sheet, name) for column, name in usual.items()}, "Answer.")
+    if "question_id" not in work.columns:
+        raise Refusal(f"{sheet.origin} has no column 'HITId'. Name the task's column with answers.columns.question_id.")
+    if "taskAnswers" in work.fields:
+        raise Refusal(f"{sheet.origin} packs its answers into 'Answer.taskAnswers'. Give each field its own column.")
+    seconds = named(sheet, "WorkTimeInSeconds")
+    timing = {"response_ms": as_number(sheet[seconds].cast("string")) * 1000} if seconds else {}
+    task = sheet[work.columns["question_id"]]
+    rows = work.answers(task, named(sheet, "AssignmentStatus"), r"\|", timing)
+    text, questions = named(sheet, "Input.question", "Input.text"), None
+    if text and len(work.fields) == 1:
+        texts = sheet.select_sound({"question_id": task, "text": sheet[text]})
+        questions = texts.groupBy("question_id").agg(F.min("text").alias("text"))
+    return Arranged(rows, work.columns, questions, len(work.fields), notes=work.notes())
