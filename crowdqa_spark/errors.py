@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class Refusal(ValueError):
     """Input or settings that the job will not work on. The message names the cause and the mend."""
+
+
+class JavaMissing(RuntimeError):
+    """There is no Java that Spark can run on. The message says what to install."""
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

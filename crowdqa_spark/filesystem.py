@@ -106,19 +106,22 @@ class FileSystem:
             stream.close()
 
     def write_text(self, path: str, text: str) -> None:
-        """Create or replace a file in one step: a reader sees the old text or the new, never a part."""
+        self.write_bytes(path, text.encode())
+
+    def write_bytes(self, path: str, data: bytes) -> None:
+        """Create or replace a file in one step: a reader sees the old one or the new, never a part."""
         system, target = self._open(path)
         system.mkdirs(target.getParent())
         # Through a mount, only the real file system knows how to replace a file atomically.
         system, target = self._open(f"{system.resolvePath(target.getParent()).toString()}/{target.getName()}")
         scheme = system.getUri().getScheme()
         if scheme in OBJECT_STORES:
-            return _upload(system, target, text)
+            return _upload(system, target, data)
         draft = self._hadoop.Path(target.getParent(), f".{target.getName()}.{uuid4().hex}.draft")
         # A checksum file beside a local file could not be replaced in the same step.
         system = system.getRawFileSystem() if scheme == "file" else system
         try:
-            _upload(system, draft, text)
+            _upload(system, draft, data)
             self._replace(system, draft, target)
         finally:
             system.delete(draft, False)
@@ -137,10 +140,10 @@ class FileSystem:
         system.delete(target, True)
 
 
-def _upload(system: Any, target: Any, text: str) -> None:
+def _upload(system: Any, target: Any, data: bytes) -> None:
     stream = system.create(target, True)
     try:
-        stream.write(text.encode())
+        stream.write(data)
         stream.hsync()
     finally:
         stream.close()

@@ -1,5 +1,6 @@
 """Starting Spark for the command line, with its noise out of the way."""
 
+import logging
 import os
 import re
 import shutil
@@ -17,42 +18,40 @@ import psutil
 import pyspark
 from pyspark.sql import SparkSession
 
+from crowdqa_spark.errors import JavaMissing
 from crowdqa_spark.progress import PREFIX
 
 OLDEST_JAVA = 17 if pyspark.__version__ >= "4" else 11
 INSTALL_JAVA = f"Install Java {OLDEST_JAVA} or 21 (such as `apt install openjdk-17-jre-headless`), or set JAVA_HOME."
 
-# For a session that the job owns, wherever it runs. They never touch master or memory.
+# For a session that the job owns, wherever it runs. They never touch master or memory, and `--conf` overrides them.
 JOB_SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.python.sql.dataFrameDebugging.enabled": "false",  # costs a stack walk and a JVM call for every expression
     "spark.ui.showConsoleProgress": "false",
+    "spark.log.level": "OFF",  # Spark's lines bury ours, and repeat paths with their credentials
 }
-
-
-class JavaMissing(RuntimeError):
-    pass
 
 
 def start_session(small: bool = False, extra: Mapping[str, str] | None = None) -> SparkSession:
     """Join the Spark that `spark-submit` started, or start a local one. `small` favours start-up over throughput."""
+    for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+        logging.getLogger(name).disabled = True  # they print a JSON stack trace for errors that we explain
     settings = {**JOB_SETTINGS, **(extra or {})}
     if "PYSPARK_GATEWAY_PORT" in os.environ:
-        spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
-        spark.sparkContext.setLogLevel("OFF")
-        return spark
+        pyspark.SparkContext._ensure_initialized()
+        submitted = dict(pyspark.SparkConf().getAll())
+        return SparkSession.builder.config(map={**settings, **submitted}).getOrCreate()
     _check_java()
     # Workers and the launcher must use this environment, whether or not it is activated.
     os.environ.update(PYSPARK_PYTHON=sys.executable, PYSPARK_DRIVER_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     os.environ["SPARK_HOME"] = str(Path(pyspark.__file__).parent)
     with _quiet_children() as noise:
         try:
-            spark = SparkSession.builder.config(map={**_local_settings(small), **settings}).getOrCreate()
+            return SparkSession.builder.config(map={**_local_settings(small), **settings}).getOrCreate()
         except Exception as error:
             raise RuntimeError(f"Spark did not start:\n{''.join(noise)}") from error
-    spark.sparkContext.setLogLevel("OFF")
-    return spark
 
 
 def _local_settings(small: bool) -> dict[str, str]:

@@ -95,7 +95,6 @@ class Search(Section):
     rule: Literal["hits", "association"] = Field(
         "hits", description="Score by hits for question and choice, or by those over the choice's own hits."
     )
-    language: str = Field("en", description="`tr` or `az` lower-case I to ı and İ to i; others fold all four to i.")
 
 
 class Leaderboard(Section):

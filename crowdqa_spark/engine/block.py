@@ -22,6 +22,8 @@ Array = NDArray[Any]
 # Confidence is a whole number from 0 to SUREST, which 2 to 7 evenly spaced grades divide exactly.
 SUREST = 120
 NO_KEY = -1
+# Top scores this close, relative to the higher one, are a tie.
+TIE_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Block:
     level: Array  # per question: 1 to `Facts.levels` in rising order, 0 where unknown
     key_slot: Array  # per question: NO_KEY where the key is unknown, or hidden from this fit
     participants: int
+    topic: Array | None = None  # per question: 1 to `Facts.topics`, 0 where unknown
 
     @property
     def questions(self) -> int:
@@ -100,3 +103,4 @@ class Facts:
     levels: int
     groups: int
     has_confidence: bool
+    topics: int = 0

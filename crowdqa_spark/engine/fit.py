@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Fit:
     max_rounds: int
     tolerance: float
     hidden_fold: int | None = None  # this fit scores that fold's questions, and never sees their keys
+    sees_keys: bool = False
     changes: tuple[float, ...] = ()  # of round 0, 1, ...
 
     @property
@@ -47,6 +49,11 @@ class Fit:
     def finished(self) -> bool:
         return self.converged or self.rounds >= self.max_rounds
 
+    @property
+    def progress(self) -> str:
+        fold = "" if self.hidden_fold is None else f" (fold {self.hidden_fold + 1})"
+        return f"{self.method}{fold}: round {self.rounds}, change {self.changes[-1]:.2g}"
+
     def after_round(self, sums: Iterable[Sums], movements: list[Movement]) -> "Fit":
         totals: Sums = {}
         for part in sums:
@@ -60,10 +67,14 @@ class Fit:
 
 
 def fit_in_memory(
-    fit: Fit, block: Block, people: People, on_round: Callable[[Fit], None] = lambda fit: None
+    fit: Fit,
+    block: Block,
+    people: People,
+    on_round: Callable[[Fit], None] = lambda fit: None,
+    participant_state: Any = None,
 ) -> tuple[Fit, ParticipantStep, QuestionStep]:
     """Run every round on a log that is one block."""
-    evidence = participant_state = question_state = scores = None
+    evidence = question_state = scores = None
     while True:
         weighed = fit.model.participant_step(people, evidence, participant_state, fit.shared)
         scored = fit.model.question_step(block, weighed.weights, question_state, fit.shared)
@@ -71,4 +82,9 @@ def fit_in_memory(
         on_round(fit)
         if fit.finished:
             return fit, weighed, scored
-        evidence, participant_state, question_state, scores = scored.evidence, weighed.state, scored.state, scored.scores
+        evidence, participant_state, question_state, scores = (
+            scored.evidence,
+            weighed.state,
+            scored.state,
+            scored.scores,
+        )

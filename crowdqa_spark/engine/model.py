@@ -37,6 +37,7 @@ class Model(ABC):
     change: ClassVar[Literal["largest", "mean"]] = "mean"
     tolerance: ClassVar[float] = 1e-4
     learns_from_keys: ClassVar[bool] = False
+    needs_keys: ClassVar[bool] = False  # it has nothing else to learn from, so `fit.learn_from_keys` does not apply
 
     def start(self, facts: Facts) -> Shared:
         """The values that all blocks share in round 0."""
@@ -72,4 +73,8 @@ class Model(ABC):
 
     def explain(self, shared: Shared) -> str | None:
         """What the model decided from the data, and why, in a sentence."""
+        return None
+
+    def tabulate(self, block: Block, state: Any) -> dict[str, Array] | None:
+        """Columns to publish in place of verdicts, among them `question` and `slot`, which come out as ids."""
         return None

@@ -1,0 +1,3 @@
+from crowdqa_spark.cli import main
+
+main()

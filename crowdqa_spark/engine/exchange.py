@@ -1,0 +1,45 @@
+"""Brings letters to blocks that stay where they are, and cuts lineage between rounds."""
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+COLUMNS = ("block", "kind", "sender", "part", "data")
+
+
+class Exchange:
+    """Each partition has two addresses that Spark's hash sends to it: one for blocks, one for their mail.
+
+    A full outer merge join on the address therefore streams a block and its mail into one task. Nothing matches, so
+    nothing is buffered or multiplied, and the blocks, already partitioned and sorted, are not shuffled again.
+    """
+
+    def __init__(self, spark: SparkSession, partitions: int) -> None:
+        self.partitions = partitions
+        # Enough candidates that each partition draws at least two.
+        candidates = spark.range(100 * partitions).groupBy(F.pmod(F.hash("id"), F.lit(partitions)))
+        found = sorted(candidates.agg(F.min("id").alias("blocks"), F.max("id").alias("mail")).collect())
+        self._address = {
+            name: F.lit([row[name] for row in found])[F.col("block") % partitions].cast("long").alias("address")
+            for name in ("blocks", "mail")
+        }
+
+    def deliver(self, letters: DataFrame, address: str = "mail") -> DataFrame:
+        return letters.select(*COLUMNS, self._address[address]).repartition(self.partitions, "address")
+
+    def settle(self, blocks: DataFrame) -> DataFrame:
+        return self.deliver(blocks, "blocks").sortWithinPartitions("address").localCheckpoint()
+
+    def meet(self, settled: DataFrame, mail: DataFrame) -> DataFrame:
+        delivered = self.deliver(mail).toDF(*(f"mail_{name}" for name in (*COLUMNS, "address")))
+        joined = settled.hint("merge").join(delivered, F.col("address") == F.col("mail_address"), "full")
+        return joined.selectExpr(*(f"coalesce({name}, mail_{name}) AS {name}" for name in COLUMNS))
+
+
+def drop_checkpoint(checkpoint: DataFrame) -> None:
+    """`unpersist` does not reach a local checkpoint. Over Spark Connect it goes with the last reference to it."""
+    if not type(checkpoint).__module__.startswith("pyspark.sql.connect"):
+        checkpoint._jdf.queryExecution().logical().rdd().unpersist(False)
+
+
+def lost_checkpoint(error: Exception) -> bool:
+    return "Checkpoint block" in str(error)

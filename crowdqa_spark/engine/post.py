@@ -1,0 +1,71 @@
+"""Letters: Python values addressed to a block, carried as DataFrame rows.
+
+A few large rows cross between the JVM and Python hundreds of times faster than one row an answer.
+"""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+SCHEMA = "block int, kind string, sender int, part int, data binary"
+_ARROW = pa.schema(
+    {"block": pa.int32(), "kind": pa.string(), "sender": pa.int32(), "part": pa.int32(), "data": pa.binary()}
+)
+# Spark copies a row several times over, so a letter travels in parts that a 1 GB heap takes in its stride.
+PART_BYTES = 2**21
+
+
+class Letter(NamedTuple):
+    block: int
+    kind: str
+    sender: int
+    content: Any
+
+
+Inbox = dict[str, dict[int, Any]]  # by kind, then by sender in rising order
+Handler = Callable[[int, Inbox], Iterable[Letter]]
+
+
+def seal(letters: Iterable[Letter]) -> Iterator[pa.RecordBatch]:
+    for block, kind, sender, content in letters:
+        data = pickle.dumps(content, protocol=5)
+        for part, start in enumerate(range(0, len(data), PART_BYTES)):
+            row = [block, kind, sender, part, data[start : start + PART_BYTES]]
+            yield pa.RecordBatch.from_pylist([dict(zip(_ARROW.names, row, strict=True))], _ARROW)
+
+
+def unseal(rows: Iterable[dict[str, Any]]) -> Iterator[tuple[int, Inbox]]:
+    parts: dict[int, dict[tuple[str, int], dict[int, bytes]]] = defaultdict(lambda: defaultdict(dict))
+    for row in rows:
+        parts[row["block"]][row["kind"], row["sender"]][row["part"]] = row["data"]
+    for block in sorted(parts):
+        inbox: Inbox = defaultdict(dict)
+        # In order of sender, so that sums do not depend on which task finished first.
+        for kind, sender in sorted(parts[block]):
+            pieces = parts[block].pop((kind, sender))
+            inbox[kind][sender] = pickle.loads(b"".join(pieces[part] for part in range(len(pieces))))
+        yield block, inbox
+
+
+def inboxes(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, Inbox]]:
+    return unseal(row for batch in batches for row in batch.to_pylist())
+
+
+def handle(letters: DataFrame, handler: Handler) -> DataFrame:
+    """Give each block its inbox, and post what it writes. All letters to a block must be in one partition."""
+    return letters.mapInArrow(partial(_handle_partition, handler), SCHEMA)
+
+
+def read_on_driver(letters: DataFrame) -> list[Any]:
+    """The contents of letters that hold only sums and histories, whose size does not follow the log's."""
+    opened = unseal(row.asDict() for row in letters.collect())
+    return [content for _, inbox in opened for by_sender in inbox.values() for content in by_sender.values()]
+
+
+def _handle_partition(handler: Handler, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    return seal(letter for block, inbox in inboxes(batches) for letter in handler(block, inbox))

@@ -1,0 +1,60 @@
+"""The engine's door: tables and fits in, finished fits and tables out."""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from crowdqa_spark.engine import one_block, parcels, results
+from crowdqa_spark.engine.fit import Fit
+from crowdqa_spark.engine.many_blocks import ManyBlocks
+from crowdqa_spark.engine.packing import Layout
+from crowdqa_spark.frames import union_all
+from crowdqa_spark.workspace import Workspace, spark_settings
+
+# For as long as the engine's tables are read: its rows are megabytes each, and Spark's batches would hold thousands.
+LETTER_BATCHES = {"spark.sql.execution.arrow.maxRecordsPerBatch": 8}
+_LETTER_CACHE = {"spark.sql.inMemoryColumnarStorage.batchSize": 4}
+_ROW_BATCHES = {
+    "spark.sql.execution.arrow.maxRecordsPerBatch": 100_000,
+    # At any lower limit Spark 4 measures the batch after each row, which triples the cost of text columns.
+    "spark.sql.execution.arrow.maxBytesPerBatch": 2**31 - 1,
+}
+# With so few rows, adapting a plan and compiling it cost more than they save.
+_PLAIN_PLANS = {"spark.sql.adaptive.enabled": "false", "spark.sql.codegen.wholeStage": "false"}
+
+
+@dataclass(frozen=True)
+class EngineInput:
+    answers: DataFrame  # question_id, participant_id, choice, and sureness where known
+    questions: DataFrame | None  # one row an answered question: question_id, level, topic, key, fold, offered
+    memberships: DataFrame | None  # participant_id, group (a number), weight
+    published: DataFrame | None  # the `weights` table of an earlier run
+    layout: Layout
+    partitions: int
+
+
+def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], dict[str, DataFrame]]:
+    """The finished fits, and the tables of `results.schemas`."""
+    spark, blocks = workspace.spark, given.layout.blocks
+    by_question = {"answers": given.answers, "questions": given.questions}
+    by_participant = {"memberships": given.memberships, "published": given.published}
+    parts = [parcels.by_question(rows, kind, blocks) for kind, rows in by_question.items() if rows is not None]
+    parts += [parcels.by_participant(rows, kind, blocks) for kind, rows in by_participant.items() if rows is not None]
+    wrapped = union_all(parts)
+    try:
+        with spark_settings(spark, _LETTER_CACHE | _ROW_BATCHES):
+            wrapped.persist().count()
+        with spark_settings(spark, _LETTER_CACHE | LETTER_BATCHES | _PLAIN_PLANS):
+            if blocks == 1:
+                fits, letters = one_block.run(wrapped, given.layout, fits, workspace)
+            else:
+                for_questions = F.col("kind").isin(*by_question)
+                sides = wrapped.where(for_questions), wrapped.where(~for_questions)
+                fits, letters = ManyBlocks(*sides, given.layout, min(blocks, max(2, given.partitions)), workspace).run(
+                    fits
+                )
+    finally:
+        wrapped.unpersist()
+    schemas = results.schemas(given.answers.schema)
+    return fits, {kind: parcels.unwrap(letters, kind, schema) for kind, schema in schemas.items()}

@@ -1,0 +1,31 @@
+"""How a log is cut into partitions and blocks."""
+
+from math import ceil
+
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+SMALL_LOG = 1_000_000
+# On a small log each job and each compiled stage costs more than the work in it.
+SMALL_LOG_SETTINGS = {"spark.sql.adaptive.enabled": "false"}
+BLOCK_ANSWERS = 6_500_000
+PARTITIONS_PER_BLOCK = 4
+# Up to this many answers or cells, rounds inside one task beat rounds that each cost a job.
+ONE_BLOCK_SIZE = 12_000_000
+
+
+def partitions_for(spark: SparkSession, rows: int, blocks: int | None) -> int:
+    if rows <= SMALL_LOG:
+        return 1 if rows <= SMALL_LOG // 10 else 2
+    # A range is split by the cluster's parallelism, which Spark Connect tells in no other way.
+    cores = spark.range(10_000).agg(F.max(F.spark_partition_id())).head()[0] + 1  # type: ignore[index]
+    useful_cores = min(cores, ceil(rows / SMALL_LOG))
+    partitions = PARTITIONS_PER_BLOCK * useful_cores * ceil(rows / BLOCK_ANSWERS / useful_cores)
+    return ceil(partitions / (blocks or 1)) * (blocks or 1)
+
+
+def blocks_for(answers: int, cells: int, partitions: int) -> int:
+    size = max(answers, cells)
+    if size <= ONE_BLOCK_SIZE:
+        return 1
+    return max(2, partitions // PARTITIONS_PER_BLOCK, ceil(size / ONE_BLOCK_SIZE))

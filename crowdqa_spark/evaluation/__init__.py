@@ -1,0 +1,1 @@
+"""Tables that judge verdicts, participants and groups, and describe the log. All are DataFrame aggregations."""

@@ -1,0 +1,33 @@
+"""DataFrame operations that PySpark lacks."""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
+
+
+def union_all(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), frames)
+
+
+def look_up(column: Column, table: Mapping[Any, Any]) -> Column:
+    """The value that a small table holds for each row, or null. The table must not be empty."""
+    return F.try_element_at(F.map_from_arrays(F.lit(list(table)), F.lit(list(table.values()))), column)
+
+
+def one_row(frame: DataFrame, **aggregates: Column) -> dict[str, Any]:
+    return frame.agg(*(column.alias(name) for name, column in aggregates.items())).collect()[0].asDict(recursive=True)
+
+
+def small_table(spark: SparkSession, **columns: list[Any]) -> DataFrame:
+    """A table of a few literal rows. `createDataFrame` would start a Python worker each time that it is read."""
+    zipped = F.arrays_zip(*(F.lit(values).alias(name) for name, values in columns.items()))
+    return spark.range(0, 1, 1, 1).select(F.inline(zipped))
+
+
+def top_rows(frame: DataFrame, within: list[str], order: list[Column], rows: int) -> DataFrame:
+    """The first rows of each group, with their `rank`."""
+    rank = F.row_number().over(Window.partitionBy(*within).orderBy(*order))
+    return frame.withColumn("rank", rank).where(F.col("rank") <= rows)

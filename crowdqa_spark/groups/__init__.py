@@ -1,0 +1,1 @@
+"""Groups of participants, from their apps or from a table, and how each group votes."""

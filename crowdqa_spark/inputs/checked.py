@@ -1,0 +1,171 @@
+"""Checks the answers and questions once, for all methods to share."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from crowdqa_spark.errors import Refusal
+from crowdqa_spark.frames import one_row, union_all
+from crowdqa_spark.inputs import choices, ids
+from crowdqa_spark.inputs import questions as question_table
+from crowdqa_spark.inputs.answers import SortedRows, sort_rows
+from crowdqa_spark.inputs.reading import in_window
+from crowdqa_spark.inputs.source import MALFORMED, Source
+from crowdqa_spark.settings import Settings
+from crowdqa_spark.workspace import Workspace
+
+MOST_LEVELS = 200
+MOST_TOPICS = 200  # with more, no method learns by topic
+KEYS_THAT_CANNOT_ALL_MISS = 20
+
+
+@dataclass(frozen=True)
+class Checked:
+    name: str
+    rows: SortedRows
+    sheet: DataFrame  # see `questions.make_sheet`
+    partitions: int
+    classes: list[Any]
+    levels: list[Any]
+    topics: list[Any]
+    questions: int
+    answered: int
+    keys: int
+    answered_keys: int
+    programs: int  # an estimate, once they are thousands
+    used: int
+    cells: int  # distinct pairs of question and given choice
+    notes: tuple[str, ...]
+
+    @property
+    def answers(self) -> DataFrame:
+        return self.rows.used
+
+    def for_every_question(self, by_question: DataFrame) -> DataFrame:
+        """A table by question, with a row of nulls for each question that it lacks."""
+        return self.sheet.select("question_id").join(by_question.hint("shuffle_hash"), "question_id", "left")
+
+    def beside_answers(self, by_question: DataFrame) -> DataFrame:
+        """Each answer with its question's row of another table, leaving the log where it is."""
+        moved = by_question.repartition(self.partitions, "question_id").hint("shuffle_hash")
+        return self.answers.join(moved, "question_id", "left")
+
+
+def check(
+    answers: Source, questions: Source | None, settings: Settings, partitions: int, workspace: Workspace
+) -> Checked:
+    answers, described = _with_same_ids(answers, questions)
+    if described is not None:
+        described = workspace.keep(question_table.one_row_each(described.repartition(partitions, "question_id")))
+    offered = None if described is None else question_table.offered_choices(described)
+    order = settings.answers.confidence_order or answers.confidence_order
+    rows = sort_rows(answers, offered, order, partitions, workspace)
+    labels = [] if described is None else list(choices.offered_columns(described.columns))
+    classes = choices.classes(rows.given_choices, labels, rows.used.schema["choice"].dataType)
+    sheet = question_table.make_sheet(rows.used, rows.set_aside, described, classes)
+    if "asked_at" in sheet.columns:
+        sheet = sheet.where(F.col("in_answers") | in_window(F.col("asked_at"), settings))
+    sheet = workspace.keep(sheet)
+    found = _survey(sheet)
+    if found["rival_keys"]:
+        refuse_rival_keys(sheet, (questions or answers).name)
+    _refuse_faults(found, answers, questions)
+    return Checked(
+        name=answers.name,
+        rows=rows,
+        sheet=sheet,
+        partitions=partitions,
+        classes=classes,
+        levels=found["levels"],
+        topics=found["topics"] if len(found["topics"]) <= MOST_TOPICS else [],
+        notes=(*answers.notes, *(questions.notes if questions else ())),
+        **{n: found[n] or 0 for n in ("questions", "answered", "keys", "answered_keys", "programs", "used", "cells")},
+    )
+
+
+def refuse_unusable(checked: Checked, settings: Settings) -> None:
+    rows = checked.rows
+    if not rows.rows_read:
+        window = " inside the window (--as-of, window.days)" if settings.window.as_of or settings.window.days else ""
+        raise Refusal(f"{checked.name} has no rows{window}. Check the path, and that the log has arrived.")
+    malformed = {reason: rows.reasons[reason] for reason in MALFORMED if reason in rows.reasons}
+    limit = settings.gates.max_malformed_share
+    if checked.used and sum(malformed.values()) <= limit * rows.rows_read:
+        return
+    counts = malformed if checked.used else rows.reasons
+    commonest = max(counts, key=lambda reason: counts[reason])
+    example = rows.set_aside.where(F.col("reason") == str(commonest)).drop("reason").head()
+    cause = (
+        f"{sum(malformed.values()):,} of its {rows.rows_read:,} rows are malformed, which is over {limit:.0%}"
+        if checked.used
+        else f"none of its {rows.rows_read:,} rows is usable"
+    )
+    raise Refusal(
+        f"{checked.name}: {cause} ({', '.join(f'{reason}: {count:,}' for reason, count in counts.items())}).\n"
+        f"For example: {', '.join(f'{name}={value!r}' for name, value in (example.asDict() if example else {}).items())}\n"
+        + ("Mend the rows, or raise gates.max_malformed_share." if checked.used else "Mend the rows or their columns.")
+    )
+
+
+def refuse_rival_keys(questions: DataFrame, name: str) -> None:
+    if row := questions.dropna(subset="rival_keys").head():
+        first, second = row["rival_keys"]
+        raise Refusal(f"{name}: question {row['question_id']!r} has two keys, {first!r} and {second!r}. Keep one.")
+
+
+def _with_same_ids(answers: Source, questions: Source | None) -> tuple[Source, DataFrame | None]:
+    """The answers, and all that is said of the questions, with one type of question id."""
+    described = [frame for frame in (answers.questions, questions and questions.rows) if frame is not None]
+    wanted = answers.rows.schema["question_id"].dataType
+    misfit = ids.as_type("question_id", wanted).isNull() & F.col("question_id").isNotNull()
+    if any(frame.schema["question_id"].dataType != wanted and frame.where(misfit).head() for frame in described):
+        answers = replace(answers, rows=answers.rows.withColumn("question_id", F.col("question_id").cast("string")))
+    described = [ids.like(frame, answers.rows, "question_id") for frame in described]
+    if len(described) > 1:
+        as_text = F.col("correct_choice").cast("string")
+        described = [f.withColumn("correct_choice", as_text) if "correct_choice" in f.columns else f for f in described]
+    return answers, union_all(described) if described else None
+
+
+def _survey(sheet: DataFrame) -> dict[str, Any]:
+    answered, keyed = F.col("votes") > 0, F.col("correct_choice").isNotNull()
+    width = F.when(answered, F.size("choices"))
+    return one_row(
+        sheet,
+        questions=F.count("*"),
+        answered=F.count_if(answered),
+        keys=F.count_if(keyed),
+        answered_keys=F.count_if(answered & keyed),
+        recognised_keys=F.count("key"),
+        listed=F.count_if("listed"),
+        matched=F.count_if(F.col("listed") & F.col("in_answers")),
+        used=F.sum("votes"),
+        cells=F.sum(width),
+        widest=F.max(F.when(width > choices.MOST_CHOICES_PER_QUESTION, F.struct("question_id", width.alias("width")))),
+        rival_keys=F.count("rival_keys"),
+        a_key=F.min("correct_choice"),
+        a_choice=F.min(F.get("choices", 0)),
+        programs=F.approx_count_distinct("program_id"),
+        levels=F.slice(F.sort_array(F.collect_set("level")), 1, MOST_LEVELS + 1),
+        topics=F.slice(F.sort_array(F.collect_set("topic")), 1, MOST_TOPICS + 1),
+    )
+
+
+def _refuse_faults(found: dict[str, Any], answers: Source, questions: Source | None) -> None:
+    name = (questions or answers).name
+    if questions and found["used"] and found["listed"] and not found["matched"]:
+        raise ids.no_match("question_id", (questions.name, questions.rows), (answers.name, answers.rows))
+    if found["answered_keys"] >= KEYS_THAT_CANNOT_ALL_MISS and not found["recognised_keys"]:
+        raise Refusal(
+            f"No key in {name} is a choice in {answers.name}: a key is {found['a_key']!r}, and a choice "
+            f"{found['a_choice']!r}.\nWrite keys and choices the same way."
+        )
+    if widest := found["widest"]:
+        raise Refusal(
+            f"{answers.name}: question {widest['question_id']!r} has {widest['width']:,} different choices, and the "
+            f"limit is {choices.MOST_CHOICES_PER_QUESTION:,}.\nCheck answers.columns.choice, or merge the choices."
+        )
+    if len(found["levels"]) > MOST_LEVELS:
+        raise Refusal(f"{name} has over {MOST_LEVELS} different levels. Round them into bands.")

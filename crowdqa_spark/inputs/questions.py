@@ -1,0 +1,72 @@
+"""One row a question: what the questions table says of it, and how the crowd voted."""
+
+from typing import Any
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crowdqa_spark.frames import look_up
+from crowdqa_spark.inputs.choices import folded, offered_columns
+
+_ABSENT = {"correct_choice": "string", "level": "int", "topic": "string", "program_id": "int"}
+
+
+def one_row_each(questions: DataFrame) -> DataFrame:
+    """Merge repeated rows. `rival_keys` is set where they disagree on the key."""
+    described = questions.where(F.col("question_id").isNotNull()).withColumns(
+        {name: F.lit(None).cast(kind) for name, kind in _ABSENT.items() if name not in questions.columns}
+    )
+    texts = offered_columns(questions.columns)
+    plain = [name for name in (*_ABSENT, "asked_at", "text") if name in described.columns]
+    key = key_text(F.col("correct_choice"))
+    return described.groupBy("question_id").agg(
+        *(F.min(name).alias(name) for name in plain),
+        *(F.min(text).alias(f"choice_{label}") for label, text in texts.items()),
+        F.when(
+            F.min(key) != F.max(key),
+            F.array(F.min_by("correct_choice", key), F.max_by("correct_choice", key)).cast("array<string>"),
+        ).alias("rival_keys"),
+    )
+
+
+def key_text(key: Column) -> Column:
+    """Keys and choices in one comparable form. A column with blanks often saves 3 as 3.0."""
+    text = folded(key)
+    return F.when(text.endswith(".0"), F.regexp_replace(text, r"^(-?\d+)\.0$", "$1")).otherwise(text)
+
+
+def offered_choices(questions: DataFrame) -> DataFrame | None:
+    texts = offered_columns(questions.columns)
+    if not texts:
+        return None
+    labels = F.array_compact(F.array(*(F.when(text.isNotNull(), label.lower()) for label, text in texts.items())))
+    return questions.select("question_id", labels.alias("offered")).where(F.size("offered") > 0)
+
+
+def make_sheet(used: DataFrame, set_aside: DataFrame, questions: DataFrame | None, classes: list[Any]) -> DataFrame:
+    """Every question of either input, with its `choices` and their `counts`.
+
+    `correct_choice` is the key as it came; `key` is the same in the answers' spelling, or null if no answer has it.
+    """
+    # A question all of whose rows were set aside still gets its verdict.
+    named = set_aside.where(F.col("question_id").isNotNull()).select("question_id").distinct()
+    tally = used.groupBy("question_id", "choice").count()
+    ballots = tally.groupBy("question_id").agg(
+        F.collect_list("choice").alias("choices"),
+        F.collect_list("count").alias("counts"),
+        F.sum("count").alias("votes"),
+    )
+    sheet = ballots.join(named, "question_id", "full").withColumn("in_answers", F.lit(True))
+    if questions is None:
+        sheet = sheet.withColumns({name: F.lit(None).cast(kind) for name, kind in _ABSENT.items()})
+        sheet = sheet.withColumns({"rival_keys": F.lit(None).cast("array<string>"), "listed": F.lit(False)})
+    else:
+        sheet = sheet.join(questions.withColumn("listed", F.lit(True)), "question_id", "full")
+    wanted = key_text(F.col("correct_choice"))
+    if questions is None:
+        key = F.lit(None)
+    elif classes:
+        key = look_up(wanted, {str(choice).lower().removesuffix(".0"): choice for choice in classes})
+    else:
+        key = F.get(F.filter("choices", lambda choice: key_text(choice) == wanted), 0)
+    return sheet.withColumns({"votes": F.coalesce("votes", F.lit(0)), "key": key.cast(used.schema["choice"].dataType)})

@@ -1,0 +1,136 @@
+"""Runs all the fitted methods of a run through the engine, in one pass over the log."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from crowdqa_spark.engine import sizing
+from crowdqa_spark.engine.block import Facts
+from crowdqa_spark.engine.fit import Fit
+from crowdqa_spark.engine.model import Model
+from crowdqa_spark.engine.packing import Layout
+from crowdqa_spark.engine.runner import EngineInput, run_fits
+from crowdqa_spark.frames import look_up
+from crowdqa_spark.groups.votes import GroupVotes
+from crowdqa_spark.inputs import ids
+from crowdqa_spark.inputs.choices import offered_columns
+from crowdqa_spark.methods.folds import make_folds
+from crowdqa_spark.methods.method import Context, Fitted
+from crowdqa_spark.methods.trained import Trained, Vocabulary
+
+# Choices that each turn up on fewer questions than this are the questions' own, not a set that all of them offer.
+QUESTIONS_PER_SHARED_CHOICE = 1.5
+GROUP_VOTES = "group votes"
+
+
+@dataclass(frozen=True)
+class Fitting:
+    fits: list[Fit]
+    tables: dict[str, DataFrame]  # see `engine.results.schemas`
+    groups: list[tuple[str, str]]  # the rule and group that each number in `group_votes` stands for
+    trained: Trained
+    blocks: int
+
+
+def fit_methods(methods: dict[str, Fitted], context: Context, trained: Trained | None) -> Fitting:
+    """Fit the methods, or with `trained` score by its weights. Groups vote in the same pass."""
+    checked, settings, memberships = context.checked, context.settings, context.memberships
+    models = {name: method.model(settings) for name, method in methods.items()}
+    answered = checked.sheet.where(F.col("votes") > 0)
+    groups = memberships.columns if memberships else []
+    if trained:
+        vocabulary = trained.vocabulary_for(checked.classes, groups, [n for n, m in methods.items() if m.uses_classes])
+        fits, taught = trained.replays(models), ids.like(trained.taught, answered, "question_id")
+        answered = answered.join(taught, "question_id", "left")
+    else:
+        recurring = checked.cells >= QUESTIONS_PER_SHARED_CHOICE * len(checked.classes)
+        dense = bool(checked.classes) and (recurring or bool(offered_columns(answered.columns)))
+        vocabulary = Vocabulary(checked.classes, dense, checked.levels, checked.topics, groups)
+        fits, answered = _new_fits(models, context, answered)
+        taught = answered.where(F.col("key").isNotNull() & F.col("fold").isNotNull()).select("question_id", "fold")
+    if memberships:
+        fits.append(Fit(GROUP_VOTES, GroupVotes(), {}, max_rounds=0, tolerance=0))
+    given = _engine_input(context, answered, vocabulary, trained)
+    fits, tables = run_fits(given, fits, context.workspace)
+    fits = [fit for fit in fits if fit.method in models]
+    trained = trained or Trained.of(fits, vocabulary, tables["weights"], taught)
+    return Fitting(fits, tables, vocabulary.groups, trained, given.layout.blocks)
+
+
+def _new_fits(models: dict[str, Model], context: Context, answered: DataFrame) -> tuple[list[Fit], DataFrame]:
+    checked, settings = context.checked, context.settings.fit
+    facts = Facts(
+        answers=checked.used,
+        questions=checked.answered,
+        classes=len(checked.classes),
+        levels=len(checked.levels),
+        topics=len(checked.topics),
+        groups=len(context.memberships.columns) if context.memberships else 0,
+        has_confidence="sureness" in checked.answers.columns,
+    )
+    learners = {
+        name
+        for name, model in models.items()
+        if checked.answered_keys and (model.needs_keys or (model.learns_from_keys and settings.learn_from_keys))
+    }
+    folds = make_folds(checked, settings.folds)
+    fits = [
+        Fit(
+            name,
+            model,
+            model.start(facts),
+            settings.max_rounds,
+            model.tolerance if settings.tolerance is None else settings.tolerance,
+            hidden_fold=fold,
+            sees_keys=name in learners,
+        )
+        for name, model in models.items()
+        for fold in (None, *(range(folds.count) if name in learners else ()))
+    ]
+    return fits, answered.withColumn("fold", folds.fold if learners else F.lit(None).cast("int"))
+
+
+def _engine_input(
+    context: Context, answered: DataFrame, vocabulary: Vocabulary, trained: Trained | None
+) -> EngineInput:
+    checked, classes = context.checked, vocabulary.classes
+    offered = _offered_bits(answered.columns, classes)
+    cells = checked.answered * len(classes) if vocabulary.dense else checked.cells
+    blocks = context.settings.engine.blocks or sizing.blocks_for(checked.used, cells, checked.partitions)
+    questions = answered.select(
+        "question_id",
+        "key",
+        "fold",
+        _number_of("level", vocabulary.levels),
+        _number_of("topic", vocabulary.topics),
+        (F.lit(None) if offered is None else offered).cast("long").alias("offered"),
+    )
+    says_something = checked.keys or checked.levels or checked.topics or offered is not None or trained
+    memberships = context.memberships and context.memberships.numbered(vocabulary.groups, checked.answers)
+    return EngineInput(
+        answers=checked.answers.drop("response_ms"),
+        questions=questions if says_something else None,
+        memberships=memberships,
+        published=trained and ids.like(trained.weights, checked.answers, "participant_id"),
+        layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups)),
+        partitions=checked.partitions,
+    )
+
+
+def _number_of(name: str, values: list[Any]) -> Column:
+    numbers = {str(value): number for number, value in enumerate(values, 1)}
+    return (look_up(F.col(name).cast("string"), numbers) if numbers else F.lit(None)).cast("short").alias(name)
+
+
+def _offered_bits(columns: list[str], classes: list[Any]) -> Column | None:
+    """Bit i says that the question offers class i. Null where it lists no choices."""
+    bit = {str(choice).lower(): 1 << index for index, choice in enumerate(classes)}
+    texts = {label.lower(): text for label, text in offered_columns(columns).items() if label.lower() in bit}
+    if not texts:
+        return None
+    bits = reduce(add, (text.isNotNull().cast("long") * bit[label] for label, text in texts.items()))
+    return F.when(bits > 0, bits)

@@ -1,0 +1,54 @@
+"""A table as one CSV file that a spreadsheet opens correctly."""
+
+from pathlib import Path
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from crowdqa_spark.errors import Refusal
+from crowdqa_spark.publish.published import Run
+
+SPREADSHEET_ROWS = 1_048_575  # Excel and Calc drop the rest
+# Text that a spreadsheet would run as a formula, or change by taking it for a number or a date.
+_NOT_KEPT_AS_TEXT = r"^\s*[=+\-@＝＋－＠]|^[\t\r\n']|^0\d+$|^\d{16,}$|^\d+[eE][+-]?\d+$|^\d+[-/:]\d+$|^\d+\.\d*0$"
+_EXACT_DIGITS = 10**15
+
+
+def export_csv(run: Run, name: str, method: str | None, target: Path) -> int:
+    """Write UTF-8 with a byte order mark, which Excel needs to see that it is UTF-8. Gives the number of rows."""
+    table = run.table(name)
+    if method:
+        if "method" not in table.columns or method not in run.manifest["methods"]:
+            raise Refusal(
+                f"The table {name} has no rows of a method {method!r}. Leave out --method, or name one that ran."
+            )
+        table = table.where(F.col("method") == method)
+    rows = table.count()
+    if rows > SPREADSHEET_ROWS:
+        raise Refusal(
+            f"The table has {rows:,} rows, and a spreadsheet holds {SPREADSHEET_ROWS:,}.\n"
+            "Narrow it with --method, or read the run's parquet files."
+        )
+    leading = [
+        name for name in ("method", "rule", "group", "program_id", "level", "topic", "rank") if name in table.columns
+    ]
+    order = [*leading, *(name for name in table.columns[:1] if name not in leading)]
+    order += [name for name in ("question_id", "participant_id") if name in table.columns and name not in order]
+    cells = table.orderBy(*order).select(*(_cell(field).alias(field.name) for field in table.schema))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # Bounded by the row limit above.
+    cells.toPandas().to_csv(target, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    return rows
+
+
+def _cell(field: T.StructField) -> Column:
+    value = F.col(field.name)
+    text = F.to_json(value) if isinstance(field.dataType, T.MapType | T.ArrayType) else value.cast("string")
+    if isinstance(field.dataType, T.StringType):
+        altered = text.rlike(_NOT_KEPT_AS_TEXT)
+    elif isinstance(field.dataType, T.LongType):
+        altered = ~value.between(-_EXACT_DIGITS, _EXACT_DIGITS)
+    else:
+        return text
+    return F.when(altered, F.concat(F.lit("'"), text)).otherwise(text)

@@ -1,0 +1,81 @@
+"""An output folder. A run is complete once its manifest exists, and nothing is ever renamed but single small files."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, Observation
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from crowdqa_spark.filesystem import FileSystem
+from crowdqa_spark.publish.layout import LATEST, MANIFEST, MODELS, REPORT, RUN_ID, Manifest, run_folder
+
+PARTITIONED_BY_METHOD = ("verdicts", "participants")
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Store:
+    files: FileSystem
+    out: str
+
+    def write_table(self, run_id: str, name: str, table: DataFrame) -> int:
+        """Gives the number of rows."""
+        path = f"{run_folder(self.out, run_id)}/{name}"
+        counter = Observation()
+        writer = table.observe(counter, F.count("*").alias("rows")).write
+        (writer.partitionBy("method") if name in PARTITIONED_BY_METHOD else writer).parquet(path)
+        return int(counter.get["rows"])
+
+    def write_small_table(self, run_id: str, name: str, table: DataFrame) -> Rows:
+        """For tables whose size does not follow the log's: the report needs their rows, and a Spark write is a job."""
+        rows = [row.asDict() for row in table.collect()]
+        sink = pa.BufferOutputStream()
+        pq.write_table(pa.Table.from_pylist(rows, to_arrow_schema(table.schema)), sink)
+        self.files.write_bytes(
+            f"{run_folder(self.out, run_id)}/{name}/part-00000.parquet", sink.getvalue().to_pybytes()
+        )
+        return rows
+
+    def write_file(self, run_id: str, name: str, text: str) -> None:
+        self.files.write_text(f"{run_folder(self.out, run_id)}/{name}", text)
+
+    def complete(self, run_id: str, manifest: Manifest) -> None:
+        self.write_file(run_id, MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False, allow_nan=False))
+
+    def advance_latest(self) -> str:
+        """Point at the newest complete run. Looking again afterwards settles a race between two runs with no lock."""
+        pointed = None
+        while (newest := next(self.complete_runs())) != pointed:
+            self.files.write_text(f"{self.out}/{LATEST}", f"{newest}\n")
+            pointed = newest
+        return newest
+
+    def complete_runs(self, before: str = "~") -> Iterator[str]:
+        """Newest first."""
+        for name in sorted((entry.name for entry in self.files.children(f"{self.out}/runs")), reverse=True):
+            if (
+                name < before
+                and RUN_ID.fullmatch(name)
+                and self.files.exists(f"{run_folder(self.out, name)}/{MANIFEST}")
+            ):
+                yield name
+
+    def manifest(self, run_id: str) -> Manifest:
+        return json.loads(self.files.read_text(f"{run_folder(self.out, run_id)}/{MANIFEST}"))
+
+    def keep_newest(self, runs: int, also: str) -> None:
+        """Remove older runs: only the entries that their manifests list, and a run's folder only if that empties it."""
+        latest = self.files.read_text(f"{self.out}/{LATEST}").strip()
+        for run_id in list(self.complete_runs())[runs:]:
+            if run_id not in (latest, also):
+                folder = run_folder(self.out, run_id)
+                # The manifest goes first, so that a part of a run never passes for a whole one.
+                for name in (MANIFEST, REPORT, MODELS, *filter(str.isidentifier, self.manifest(run_id)["tables"])):
+                    self.files.delete(f"{folder}/{name}")
+                if not self.files.children(folder):
+                    self.files.delete(folder)

@@ -1,0 +1,1 @@
+"""Puts the stages together: inputs, groups, methods, evaluation, report and publication."""

@@ -1,0 +1,133 @@
+"""From sources to verdicts and participants: the part of a run that the command and the Python API share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from crowdqa_spark.engine import sizing
+from crowdqa_spark.engine.results import DESCRIPTIONS
+from crowdqa_spark.engine.runner import LETTER_BATCHES
+from crowdqa_spark.errors import Refusal
+from crowdqa_spark.evaluation.agreement import participant_agreement
+from crowdqa_spark.frames import union_all
+from crowdqa_spark.groups.memberships import find_memberships
+from crowdqa_spark.inputs.checked import check, refuse_unusable
+from crowdqa_spark.inputs.reading import explain_read_failure
+from crowdqa_spark.inputs.source import Source
+from crowdqa_spark.methods import registry
+from crowdqa_spark.methods.fitting import Fitting, fit_methods
+from crowdqa_spark.methods.method import Context, Fitted, Vote
+from crowdqa_spark.methods.trained import Trained
+from crowdqa_spark.methods.verdicts import decide
+from crowdqa_spark.progress import log
+from crowdqa_spark.settings import Settings
+from crowdqa_spark.workspace import Workspace, spark_settings
+
+
+@dataclass(frozen=True)
+class Analysis:
+    context: Context
+    methods: dict[str, dict[str, Any]]  # what the manifest says of each
+    skipped: dict[str, str]
+    verdicts: DataFrame  # cached, for the caller to release
+    participants: DataFrame
+    fitting: Fitting | None
+
+    @property
+    def lead(self) -> str:
+        """The method whose verdicts the review lists and the report speak of."""
+        return next(
+            (name for name in ("auto", "expert", "ds", "cm", "pm") if name in self.methods), next(iter(self.methods))
+        )
+
+
+@contextmanager
+def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iterator[int]:
+    """Fit the session to the log while the work lasts, and give the log's number of partitions."""
+    partitions = sizing.partitions_for(workspace.spark, answers.estimated_rows, settings.engine.blocks)
+    fitted: dict[str, object] = {**LETTER_BATCHES, "spark.sql.shuffle.partitions": partitions}
+    if answers.estimated_rows <= sizing.SMALL_LOG:
+        fitted |= sizing.SMALL_LOG_SETTINGS
+    with spark_settings(workspace.spark, fitted):
+        yield partitions
+
+
+@contextmanager
+def explained_failures() -> Iterator[None]:
+    """Reading is lazy, so a fault in an input can surface in any later query."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except Exception as error:
+        if refusal := explain_read_failure(error):
+            raise refusal from None
+        raise
+
+
+def prepare(sources: dict[str, Source], settings: Settings, partitions: int, workspace: Workspace) -> Context:
+    checked = check(sources["answers"], sources.get("questions"), settings, partitions, workspace)
+    refuse_unusable(checked, settings)
+    return Context(checked, settings, workspace, find_memberships(sources, settings, workspace), sources)
+
+
+def analyse(context: Context, names: Sequence[str], trained: Trained | None = None) -> Analysis:
+    chosen, skipped = registry.choose(names, context, trained.methods if trained else None)
+    methods = {name: registry.METHODS[name] for name in chosen}
+    fitted = {name: method for name, method in methods.items() if isinstance(method, Fitted)}
+    fitting = fit_methods(fitted, context, trained) if fitted or context.memberships else None
+    checked = context.checked
+    tallies = [m.tally(context).withColumn("method", F.lit(name)) for name, m in methods.items() if isinstance(m, Vote)]
+    if fitting and fitted:
+        tallies.append(fitting.tables["tallies"])
+        if checked.answered < checked.questions:
+            unanswered = checked.sheet.where(F.col("votes") == 0)
+            tallies.append(unanswered.select("question_id", F.explode(F.lit(list(fitted))).alias("method")))
+    as_numbers = F.col("weights").cast("array<double>")
+    verdicts = decide(union_all(t.withColumn("weights", as_numbers) if "weights" in t.columns else t for t in tallies))
+    verdicts = verdicts.persist()
+    participants = _participants(participant_agreement(checked, verdicts, chosen), fitting if fitted else None)
+    outcomes = {name: _outcome(name, fitting, replayed=trained is not None) for name in chosen}
+    return Analysis(context, outcomes, skipped, verdicts, participants, fitting)
+
+
+def _participants(agreement: DataFrame, fitting: Fitting | None) -> DataFrame:
+    if fitting:
+        described = agreement.join(
+            fitting.tables["participants"].hint("shuffle_hash"), ["method", "participant_id"], "left"
+        )
+    else:
+        described = agreement.withColumns({name: F.lit(None).cast("double") for name in DESCRIPTIONS})
+    equal_votes = described.withColumn("weight", F.coalesce("weight", F.lit(1.0)))
+    return equal_votes.select("method", "participant_id", "answers", *DESCRIPTIONS, "agreement")
+
+
+def _outcome(name: str, fitting: Fitting | None, replayed: bool) -> dict[str, Any]:
+    fits = [fit for fit in (fitting.fits if fitting else []) if fit.method == name]
+    if not fits:
+        return {}
+    main = fits[0]
+    outcome: dict[str, Any] = {"explanation": main.model.explain(main.shared)}
+    if replayed:
+        return {**outcome, "rounds": 0}
+    slowest = max(fits, key=lambda fit: (not fit.converged, fit.rounds))
+    outcome |= {
+        "rounds": slowest.rounds,
+        "converged": slowest.converged,
+        "changes": list(slowest.changes[1:]),
+        "folds": len(fits) - 1,
+    }
+    if slowest.converged:
+        log.info("%s: converged in %d rounds, last change %.2g", name, slowest.rounds, slowest.changes[-1])
+    elif slowest.tolerance:
+        log.warning(
+            "%s did not converge in %d rounds (last change %.2g). Raise fit.max_rounds.",
+            name,
+            slowest.rounds,
+            slowest.changes[-1],
+        )
+    return outcome
