@@ -133,13 +133,15 @@ def _quoting_of_files(lines: DataFrame, shape: Shape) -> Quoting:
 
 def _cut(lines: DataFrame, shape: Shape, quoting: Quoting, headers: set[str]) -> DataFrame:
     text, width = F.col("text"), len(shape.names)
-    is_blank = F.btrim(text, F.lit(f' \t"{shape.delimiter}')) == ""
+    is_filled = text.rlike(f'[^ \t"{_literal(shape)}]')  # stops at the first character, and is faster than a trim
     is_header = text.isin(*headers, *(f"\ufeff{header}" for header in headers))
-    cut = lines.where(~is_blank & ~is_header).withColumn("cells", _cells(text, shape, quoting))
+    cut = lines.where(is_filled & ~is_header).withColumn("cells", _cells(text, shape, quoting))
     count = F.size("cells")
     surplus = F.trim(F.concat_ws("", F.slice("cells", width + 1, count))) != ""
     is_broken = (count < width - shape.optional_tail) | ((count > width) & surplus)
-    fault = F.format_string(f"has a record of %d cells, not {width}: %s", count, F.substring(text, 1, SHOWN_CHARACTERS))
+    fault = F.format_string(
+        f"has a record that should have {width} cells, and has %d: %s", count, F.substring(text, 1, SHOWN_CHARACTERS)
+    )
     return cut.withColumns({"broken": F.when(is_broken, fault), "cells": F.when(~is_broken, F.col("cells"))})
 
 

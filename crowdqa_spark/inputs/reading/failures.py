@@ -29,7 +29,7 @@ _CAUSES = {
         "is not a valid JSON list of records: it may be truncated. Export it again."
     ),
     r"EOFException|ZipException|not a gzip|incorrect (header|data) check|invalid (block|distance|stored|code|literal)"
-    r"|CRC|[Pp]arquet|[Cc]orrupt|FAILED_TO_UNCOMPRESS|ZstdException|unexpected end of": (
+    r"|CRC|org.apache.parquet|Parquet\w*Exception|a Parquet file|[Cc]orrupt|FAILED_TO_UNCOMPRESS|ZstdException|unexpected end of": (
         "is corrupt or truncated. Replace it with a whole copy, or move it out of the input."
     ),
 }
@@ -82,6 +82,7 @@ def shown(path: str) -> str:
 def _explain(path: str, text: str) -> Refusal | None:
     if _PASSING_TROUBLE.search(text):
         return None
+    text = re.sub(r"\w+:/\S+", "", text)  # a file's name is no evidence of a cause
     if "Permission denied" in text:  # a local disk reports it as a missing file
         text = "AccessDenied"
     cause = next((cause for sign, cause in _CAUSES.items() if re.search(sign, text)), None)

@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.parquet import spark_type
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position
+from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position, refuse_if_too_wide
 from crowdqa_spark.inputs.reading.times import from_wall_clock
 
 
@@ -19,10 +19,12 @@ def sheet_of(frame: Any, request: Request) -> Sheet:
     origin = f"the {request.table} DataFrame"
     if isinstance(frame, pd.Series) and request.table == "questions":
         frame = pd.DataFrame({"question_id": frame.index, "correct_choice": frame.array})
+    # Classic and Connect frames share no class in PySpark 3.5.
+    if not (isinstance(frame, pd.DataFrame) or hasattr(frame, "sparkSession")):
+        raise Refusal(f"{request.table} must be a Spark or pandas DataFrame, not {type(frame).__name__}.")
+    refuse_if_too_wide(origin, len(frame.columns))
     if isinstance(frame, pd.DataFrame):
         return _from_pandas(frame, origin, request)
-    if not hasattr(frame, "sparkSession"):  # classic and Connect frames share no class in PySpark 3.5
-        raise Refusal(f"{request.table} must be a Spark or pandas DataFrame, not {type(frame).__name__}.")
     rows = frame.count() if request.table == "answers" else 0
     return Sheet(by_position(frame), frame.columns, origin, "DataFrame", rows)
 

@@ -7,11 +7,10 @@ from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.layouts import millionaire, mturk
 from crowdqa_spark.inputs.reading.names import TABLES, candidates
 from crowdqa_spark.inputs.reading.records import Record, Shape, split_records
-from crowdqa_spark.inputs.reading.sheet import Request
+from crowdqa_spark.inputs.reading.sheet import MOST_CELLS, Request, refuse_if_too_wide
 
 DELIMITERS = (",", "\t", ";", "|")
 LOOKED_AT = 40  # records, which bounds the length of a title
-MOST_COLUMNS = 50_000
 
 
 def find_shape(lines: list[str], origin: str, request: Request) -> tuple[Shape, str | None]:
@@ -22,9 +21,8 @@ def find_shape(lines: list[str], origin: str, request: Request) -> tuple[Shape, 
     }
     if not any(starts.values()):
         raise Refusal(f"{origin} has no header that can be read. It starts with {lines[0][:80]!r}.")
-    widest = max(len(record.cells or []) for records in starts.values() for record in records[:1])
-    if widest > MOST_COLUMNS:
-        raise Refusal(f"{origin} has {widest:,} columns, and the limit is {MOST_COLUMNS:,}. Save one row an answer.")
+    widest = max(len(record.cells or []) for records in starts.values() for record in records)
+    refuse_if_too_wide(origin, widest, MOST_CELLS)
     named = None if request.layout in ("wide", "survey") else _by_names(starts, request)
     delimiter, header = named or _by_shape(starts)
     if fixed_names := millionaire.names_for(request, header.cells if named else None):

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -47,16 +46,8 @@ def read_json(spark: SparkSession, files: list[File], peeks: list[Peek], request
     """The files must all be lists or all be lines."""
     extents = [seen.extent for seen in peeks]
     fields = label_studio.FIELDS if peeks[0].is_label_studio else None
-    try:
-        if peeks[0].is_list:
-            return _read_lists(spark, files, extents, fields, request)
-        return _read_lines(spark, files, extents, fields, request)
-    except AnalysisException as error:
-        if "COLUMN_ALREADY_EXISTS" not in str(error):
-            raise
-        raise Refusal(
-            f"{origin_of(files)} has keys that repeat, or differ only in letter case. Give each key one spelling."
-        ) from None
+    read = _read_lists if peeks[0].is_list else _read_lines
+    return read(spark, files, extents, fields, request)
 
 
 def _read_lists(

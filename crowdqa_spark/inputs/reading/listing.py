@@ -13,7 +13,7 @@ from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.filesystem import FileSystem
-from crowdqa_spark.inputs.reading.failures import blaming, shown
+from crowdqa_spark.inputs.reading.failures import shown
 from crowdqa_spark.inputs.reading.names import listed
 
 COMPRESSED = (".gz", ".bz2", ".deflate", ".zst", ".lz4", ".snappy")
@@ -25,7 +25,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 Peek = TypeVar("Peek")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
     path: str
     base: str  # the folder above its partition folders
@@ -45,13 +45,13 @@ def list_files(system: FileSystem, location: str) -> tuple[list[File], list[str]
     """The files to read, and notes on any that are left out."""
     name = shown(location)
     try:
-        with blaming(location):
-            exists = system.exists(location)
-            root = system.absolute(location)
-            paths = system.files_under(_escaped(location) if exists else location)
+        exists, root = system.exists(location), system.absolute(location)
+        paths = system.files_under(_escaped(location) if exists else location)
     except AnalysisException:
         raise Refusal(f"{name} does not exist, or matches no file. Check the path.") from None
     except Exception as error:
+        if re.search("AccessControlException|AccessDenied|Permission denied", str(error)):
+            raise Refusal(f"{name} may not be listed by this user. Grant access to it.") from None
         if not re.search("No FileSystem for scheme|ClassNotFound|URISyntax|empty string|[Ii]llegal file", str(error)):
             raise
         raise Refusal(
@@ -89,9 +89,16 @@ def load(reader: DataFrameReader, files: list[File], fields: list[T.StructField]
     if fields is not None:
         own = [field for field in fields if field.name.lower() not in map(str.lower, files[0].partition)]
         reader = reader.schema(T.StructType(own + [_partition_field(key, files) for key in files[0].partition]))
-    if fields is not None and files[0].partition:
-        return reader.option("basePath", files[0].base).load(paths)
-    return reader.option("recursiveFileLookup", True).load(paths)
+    partitioned = fields is not None and files[0].partition
+    reader = reader.option("basePath", files[0].base) if partitioned else reader.option("recursiveFileLookup", True)
+    try:
+        return reader.load(paths)
+    except AnalysisException as error:
+        if not (twice := re.search("COLUMN_ALREADY_EXISTS.*?`(.*?)`", str(error))):
+            raise
+        raise Refusal(
+            f"{origin_of(files)} has the column {twice[1]!r} twice, perhaps in another letter case. Rename one."
+        ) from None
 
 
 def _partition_field(key: str, files: list[File]) -> T.StructField:

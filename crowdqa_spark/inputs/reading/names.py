@@ -92,7 +92,7 @@ def kind_of(table: str, column: str) -> Kind:
 
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - LISTED_NAMES:,} more" if len(names) > LISTED_NAMES else ""
-    return ", ".join(repr(name[:60]) for name in names[:LISTED_NAMES]) + more
+    return ", ".join(repr(name[:200]) for name in names[:LISTED_NAMES]) + more
 
 
 def candidates(column: str, names: Sequence[str], request: Request) -> list[str]:

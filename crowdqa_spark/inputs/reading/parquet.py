@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type
 
@@ -12,7 +13,7 @@ from crowdqa_spark.errors import Refusal
 from crowdqa_spark.filesystem import FileSystem
 from crowdqa_spark.inputs.reading.failures import blaming, shown
 from crowdqa_spark.inputs.reading.listing import File, alike, load, origin_of
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position
+from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position, refuse_if_too_wide
 from crowdqa_spark.inputs.reading.times import from_nanoseconds, from_wall_clock
 
 MAGIC = b"PAR1"
@@ -25,6 +26,7 @@ _WIDER = {pa.uint8(): pa.int16(), pa.uint16(): pa.int32(), pa.uint32(): pa.int64
 class Footer:
     fields: tuple[T.StructField, ...]
     nanoseconds: tuple[tuple[str, bool], ...]  # the times that Spark reads as integers, and whether each has a zone
+    uuids: frozenset[str]  # Spark reads them as 16 bytes
     rows: int
 
 
@@ -33,7 +35,7 @@ def read_parquet(spark: SparkSession, system: FileSystem, files: list[File], req
         footers = [(file, merged) for file in files]
     else:
         footers = [(file, _read_footer(system, file)) for file in files]
-    groups = alike(footers, lambda footer: (footer.fields, footer.nanoseconds))
+    groups = alike(footers, lambda footer: (footer.fields, footer.nanoseconds, footer.uuids))
     return [_sheet(spark, group, seen, request) for group, seen in groups]
 
 
@@ -49,6 +51,9 @@ def _sheet(spark: SparkSession, files: list[File], footers: list[Footer], reques
         frame = frame.withColumn(
             column, instant if has_zone else from_wall_clock(instant, request.settings.window.timezone)
         )
+    for column in (f"c{names.index(name)}" for name in footers[0].uuids):
+        digits = F.lower(F.hex(column))
+        frame = frame.withColumn(column, F.regexp_replace(digits, "^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-"))
     rows = sum(footer.rows for footer in footers)
     return Sheet(frame, names, origin_of(files), "parquet", rows, partitions=tuple(files[0].partition))
 
@@ -66,7 +71,7 @@ def _merged_footer(spark: SparkSession, system: FileSystem, files: list[File]) -
     nanoseconds = tuple({time for footer in some for time in footer.nanoseconds})
     if len(dict(nanoseconds)) < len(nanoseconds):
         return None
-    return Footer(tuple(merged), nanoseconds, sum(footer.rows for footer in some) // len(some))
+    return Footer(tuple(merged), nanoseconds, some[-1].uuids, sum(footer.rows for footer in some) // len(some))
 
 
 def _read_footer(system: FileSystem, file: File) -> Footer:
@@ -84,6 +89,7 @@ def _read_footer(system: FileSystem, file: File) -> Footer:
             f"{shown(file.path)} is corrupt or truncated, or is not parquet. "
             "Replace it with a whole copy, or move it out of the input."
         ) from None
+    refuse_if_too_wide(shown(file.path), len(schema))
     leaves = [metadata.schema.column(position) for position in range(metadata.num_columns)]
     legacy_times = {leaf.path for leaf in leaves if leaf.physical_type == "INT96"}
     nanoseconds = {
@@ -94,7 +100,8 @@ def _read_footer(system: FileSystem, file: File) -> Footer:
     stored = dict.fromkeys(legacy_times, pa.timestamp("us", "UTC")) | dict.fromkeys(nanoseconds, pa.int64())
     types = {field.name: spark_type(stored.get(field.name, field.type)) for field in schema}
     fields = tuple(T.StructField(name, kind) for name, kind in types.items() if kind is not None)
-    return Footer(fields, tuple(nanoseconds.items()), metadata.num_rows)
+    uuids = frozenset(leaf.path for leaf in leaves if leaf.length == 16 and types.get(leaf.path) == T.BinaryType())
+    return Footer(fields, tuple(nanoseconds.items()), uuids, metadata.num_rows)
 
 
 def spark_type(stored: pa.DataType) -> T.DataType | None:

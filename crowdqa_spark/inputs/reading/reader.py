@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -15,7 +16,7 @@ from crowdqa_spark.inputs.reading.failures import explain_read_failure
 from crowdqa_spark.inputs.reading.formats import read_files
 from crowdqa_spark.inputs.reading.frames import sheet_of
 from crowdqa_spark.inputs.reading.layouts import LAYOUTS, layout_of
-from crowdqa_spark.inputs.reading.listing import list_files
+from crowdqa_spark.inputs.reading.listing import File, list_files
 from crowdqa_spark.inputs.reading.names import TABLES, Kind, kind_of
 from crowdqa_spark.inputs.reading.sheet import Request, Sheet, quoted, with_columns
 from crowdqa_spark.inputs.reading.values import Typing, stack
@@ -64,7 +65,9 @@ def _refusing() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise (explain_read_failure(error) or error) from None
+        if refusal := explain_read_failure(error):
+            raise refusal from None
+        raise
 
 
 def _read_catalog(spark: SparkSession, location: str, request: Request) -> Source:
@@ -78,15 +81,15 @@ def _read_location(spark: SparkSession, location: str, request: Request) -> Sour
     system = FileSystem(spark)
     files, notes = list_files(system, location)
 
-    def read(days: Days) -> Source:
-        kept = [file for file in files if overlaps(file.partition, days)]
+    @cache  # a wider window often keeps the same files
+    def read(kept: tuple[File, ...]) -> Source:
         if not kept:
             return _empty(spark, redact(location), request)
         left_out = len(files) - len(kept)
         pruning = [f"Files in date partitions outside the window, not read: {left_out:,}."] if left_out else []
-        return _assemble(read_files(spark, system, kept, request), redact(location), request, notes + pruning)
+        return _assemble(read_files(spark, system, list(kept), request), redact(location), request, notes + pruning)
 
-    return _over_partitions(read, request)
+    return _over_partitions(lambda days: read(tuple(f for f in files if overlaps(f.partition, days))), request)
 
 
 def _over_partitions(read: Callable[[Days], Source], request: Request) -> Source:

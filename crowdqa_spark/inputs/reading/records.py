@@ -21,7 +21,7 @@ SHOWN_CHARACTERS = 200
 _ARROW_SCHEMA = pa.schema(
     {"file": pa.string(), "line": pa.int64(), "cells": pa.list_(pa.string()), "broken": pa.string()}
 )
-_LONGEST_CELL = 2**26
+_LONGEST_CELL = 2**24
 _BATCH = 2000
 
 
@@ -29,6 +29,7 @@ class Record(NamedTuple):
     line: int
     cells: list[str] | None  # None if its quotes do not pair up
     text: str  # its first line
+    line_count: int = 1
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Shape:
         if cells is None:
             return "has a quote that is not closed where it should be"
         if len(cells) < width - self.optional_tail or any(cell.strip() for cell in cells[width:]):
-            return f"has {len(cells)} cells, not {width}"
+            return f"should have {width} cells, and has {len(cells)}"
         return None
 
 
@@ -86,7 +87,7 @@ def split_records(lines: Iterable[str], delimiter: str | None) -> Iterator[Recor
             cells = _loosely(taken[0], delimiter)
             reader = csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True)
         if cells is None or "".join(cells).strip():
-            yield Record(number, cells, taken[0])
+            yield Record(number, cells, taken[0], len(taken))
         number += len(taken)
         taken.clear()
 
@@ -139,5 +140,6 @@ def _rejoin(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
 
 def _row(file: str, record: Record, shape: Shape) -> tuple[str, int, list[str] | None, str | None]:
     if fault := shape.fault(record.cells):
-        return file, record.line, None, f"{fault}: {record.text.rstrip()[:SHOWN_CHARACTERS]}"
+        span = f", over {record.line_count} lines" if record.line_count > 1 else ""
+        return file, record.line, None, f"{fault}{span}: {record.text.rstrip()[:SHOWN_CHARACTERS]}"
     return file, record.line, record.cells, None

@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from crowdqa_spark.errors import Refusal
 from crowdqa_spark.settings import Settings, Table
+
+MOST_CELLS = 100_000  # in a record of a CSV file
+MOST_COLUMNS = 5_000  # in any other input, where Spark plans each column
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Sheet:
     partitions: tuple[str, ...] = ()  # the names that come from folders
     broken: Column | None = None  # where a broken record is and what it held; null for a sound one
     record_id: Column | None = None
-    sample: list[list[str]] | None = None  # the first records, where they were seen without a Spark job
+    sample: list[list[str]] = field(default_factory=list)  # the first records, where they were seen without a Spark job
     sample_is_all: bool = False
     layout: str | None = None  # where the file itself settled it
     notes: tuple[str, ...] = ()
@@ -53,9 +57,9 @@ class Sheet:
     def __getitem__(self, name: str) -> Column:
         return self.at(self.names.index(name))
 
-    def sampled(self, name: str | None) -> list[str] | None:
-        if self.sample is None or name not in self.names[: self.cell_count]:
-            return None
+    def sampled(self, name: str | None) -> list[str]:
+        if name not in self.names[: self.cell_count]:
+            return []
         position = self.names.index(name)
         return [value for record in self.sample if position < len(record) and (value := record[position].strip())]
 
@@ -80,6 +84,11 @@ class Arranged:
     rows_per_record: int = 1
     confidence_order: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def refuse_if_too_wide(origin: str, count: int, limit: int = MOST_COLUMNS) -> None:
+    if count > limit:
+        raise Refusal(f"{origin} has {count:,} columns, and the limit is {limit:,}. Give it one row for each answer.")
 
 
 def by_position(frame: DataFrame) -> DataFrame:

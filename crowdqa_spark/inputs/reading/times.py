@@ -14,16 +14,18 @@ from crowdqa_spark.inputs.reading import spellings
 # Executors may lack what this package imports, so the code that they run travels with the task.
 cloudpickle.register_pickle_by_value(spellings)
 
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC|[+-]\d\d(:?\d\d)?)?|[T ]\d\d:\d\d)?")
 _PLAUSIBLE_SECONDS = (1e8, 4.2e9)  # 1973 to 2103
+_SERIAL_DAYS = (30_000, 60_000)  # 1982 to 2064, as a spreadsheet counts days
+_SERIAL_EPOCH = 25_569
 
 
 def as_number(text: Column) -> Column:
     """Null for text that is no number."""
     if pyspark.__version__ >= "4":
         return text.try_cast("double")
-    return F.when(text.rlike(_NUMBER), text.cast("double"))
+    return F.when(text.rlike(NUMBER), text.cast("double"))
 
 
 def from_wall_clock(as_if_utc: Column, zone: ZoneInfo) -> Column:
@@ -36,11 +38,14 @@ def from_nanoseconds(count: Column) -> Column:
 
 def from_iso(text: Column, zone: ZoneInfo) -> Column:
     """Spark would read a time that names no zone in the session's, so such a time is given one."""
-    is_date = F.length(text) == 10
+    length = F.octet_length(text)
     names_no_zone = F.length(F.btrim(F.substring(text, 12, 30), F.lit("0123456789:."))) == 0
-    completed = F.concat(text, F.when(is_date, "T00:00:00Z").when(F.length(text) == 16, ":00Z").otherwise("Z"))
-    instant = F.when(names_no_zone, from_wall_clock(F.try_to_timestamp(completed), zone))
-    return F.when(F.substring(text, 8, 1) == "-", instant.otherwise(F.try_to_timestamp(text)))
+    completed = F.concat(text, F.when(length == 10, "T00:00:00Z").when(length == 16, ":00Z").otherwise("Z"))
+    local, zoned = from_wall_clock(F.try_to_timestamp(completed), zone), F.try_to_timestamp(text)
+    starts_with_date = F.substring(text, 8, 1) == "-"  # Spark would put a bare time of day on today's date
+    # The two commonest forms come first, because they can be told without reading the text.
+    usual = F.when(length == 19, local).when((length > 19) & text.endswith("Z"), zoned)
+    return usual.when(starts_with_date, F.when(names_no_zone, local).otherwise(zoned))
 
 
 def from_epoch(number: Column, must_be_date: bool) -> Column:
@@ -57,7 +62,10 @@ def from_text(text: Column, sample: list[str], zone: ZoneInfo, must_be_date: boo
     """The sample picks the reader, so that the two spellings that large logs use never leave the JVM."""
     if all(_ISO.fullmatch(value) for value in sample):
         return from_iso(text, zone)
-    if all(re.match(_NUMBER, value) for value in sample):
+    if all(re.match(NUMBER, value) for value in sample):
+        if all(_SERIAL_DAYS[0] < float(value) < _SERIAL_DAYS[1] for value in sample):
+            seconds = F.rint((as_number(text) - _SERIAL_EPOCH) * 86_400)
+            return from_wall_clock(from_epoch(seconds, must_be_date), zone)
         return from_epoch(as_number(text), must_be_date)
     day_first, as_iso = spellings.day_comes_first(sample), spellings.as_iso
     return from_iso(F.udf(lambda value: as_iso(value, day_first), "string", useArrow=False)(text), zone)

@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading import spellings, times
 from crowdqa_spark.inputs.reading.failures import refuse_lazily
-from crowdqa_spark.inputs.reading.names import Kind, kind_of
+from crowdqa_spark.inputs.reading.names import TABLES, Kind, kind_of
 from crowdqa_spark.inputs.reading.sheet import Request, Sheet, quoted, with_columns
 from crowdqa_spark.inputs.reading.window import TIME_COLUMNS, limits
 from crowdqa_spark.inputs.source import Reason
@@ -20,11 +20,8 @@ SPACE = " \t\r\n\u00a0\u200b\ufeff"
 BLANK = ("", "NaN", "nan")
 SAMPLED_TIMES = 1000
 _ALWAYS_TIMES = ("timestamp", "timestamp_ntz", "date", "void")
-_WHOLE_NUMBER = r"^-?\d{1,9}(\.0*)?$"
-
-
-def trimmed(text: Column) -> Column:
-    return F.btrim(text, F.lit(SPACE))
+_WHOLE_NUMBER = r"^-?[0-9]{1,9}(\.0*)?$"
+_FLOATED_INTEGER = r"^(-?[0-9]+)\.0$"
 
 
 def as_text(value: Column, stored: T.DataType) -> Column:
@@ -60,7 +57,7 @@ class Typing:
     def apply(self, rows: DataFrame) -> DataFrame:
         rows = self._unwrap_lists(self._settle_broken(rows))
         # Two steps, because Spark would otherwise trim a value once for each use of it.
-        rows = _change(rows, lambda field: trimmed(quoted(field.name).cast("string")) if _is_text(field) else None)
+        rows = _change(rows, _trimmed)
         rows = _change(rows, _without_blanks)
         integers = self._holding_integers(rows)
         typed = {field.name: self._typed(rows, field, field.name in integers) for field in rows.schema}
@@ -99,10 +96,9 @@ class Typing:
         for field in rows.schema:
             name, kind = field.name, self._kind(field.name)
             if kind is Kind.LEVEL and _is_text(field):
-                sample = self.sheet.sampled(self.columns.get(name))
-                if sample is None or not self.sheet.sample_is_all:
+                if name not in self.columns or not self.sheet.sample_is_all:
                     tests[name] = F.col(name).rlike(_WHOLE_NUMBER)
-                elif all(re.match(_WHOLE_NUMBER, value) for value in sample if value not in BLANK):
+                elif all(re.match(_WHOLE_NUMBER, value) for value in self._sample(name)):
                     settled.add(name)
             elif kind in (Kind.ID, Kind.CHOICE, Kind.LEVEL) and isinstance(field.dataType, T.FractionalType):
                 tests[name] = _is_whole(F.col(name))
@@ -126,7 +122,20 @@ class Typing:
         if kind is Kind.CHOICE and isinstance(stored, T.BooleanType | T.FractionalType):
             # By way of text, a 32-bit 0.1 stays 0.1.
             return value if isinstance(stored, T.BooleanType) else value.cast("string").cast("double")
+        if kind in (Kind.ID, Kind.CHOICE) and self._was_floated(field.name):
+            return F.regexp_replace(value, _FLOATED_INTEGER, "$1")
         return as_text(value, stored)
+
+    def _sample(self, name: str) -> list[str]:
+        return [text for text in self.sheet.sampled(self.columns.get(name)) if text not in BLANK]
+
+    def _was_floated(self, name: str) -> bool:
+        """One blank makes pandas save a column of integers as 1.0, 2.0, which would match no other file's 1, 2."""
+        sample = self._sample(name)
+        floated = bool(sample) and all(re.match(_FLOATED_INTEGER, text) for text in sample)
+        if floated:
+            self.notes.append(f"In column {self.columns[name]!r}, {sample[0]} is read as {sample[0][:-2]}, and so on.")
+        return floated
 
     def _number(self, field: T.StructField) -> Column:
         value = F.col(field.name)
@@ -134,6 +143,8 @@ class Typing:
             return value.cast("double")
         number = times.as_number(value.cast("string"))
         if field.name == "response_ms":  # no verdict depends on it
+            if odd := next((text for text in self._sample(field.name) if not re.match(times.NUMBER, text)), None):
+                self.notes.append(f"Response times that are not plain numbers, such as {odd[:60]!r}, are not used.")
             return number
         return self._or_refuse(number, field.name, "a number", "Write it with a decimal point and no separators.")
 
@@ -141,10 +152,10 @@ class Typing:
         name, value, zone = field.name, F.col(field.name), self.request.settings.window.timezone
         windowed = any(limits(self.request.table, self.request.settings))
         if _is_text(field):
-            sample = self.sheet.sampled(self.columns.get(name))
+            sample = self._sample(name)
             if not sample and not self.sheet.sample_is_all:
                 sample = [row[0] for row in rows.select(name).dropna().take(SAMPLED_TIMES)]
-            sample = [text for text in sample or [] if text not in spellings.NO_TIME + BLANK]
+            sample = [text for text in sample if text not in spellings.NO_TIME]
             unclear = next(filter(spellings.may_swap_day_and_month, sample), None)
             if unclear and spellings.day_comes_first(sample) is None:
                 self._leave_out_unclear_dates(name, unclear, windowed)
@@ -177,6 +188,18 @@ def _is_text(field: T.StructField) -> bool:
 
 def _is_whole(number: Column) -> Column:
     return (number % 1 == 0) & (F.abs(number) < 2**63 - 1)
+
+
+def _trimmed(field: T.StructField) -> Column | None:
+    if not _is_text(field):
+        return None
+    text = quoted(field.name).cast("string")
+    trimmed = F.btrim(text, F.lit(SPACE))
+    if field.name not in TABLES["answers"]:
+        return trimmed
+    # Looking at both ends costs less than half of a trim. The name is the product's own, so it may go into SQL.
+    tests = (f"{end}with(string({field.name}), '{space}')" for end in ("starts", "ends") for space in SPACE)
+    return F.when(F.expr(" OR ".join(tests)), trimmed).otherwise(text)
 
 
 def _without_blanks(field: T.StructField) -> Column | None:

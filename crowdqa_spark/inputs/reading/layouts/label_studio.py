@@ -8,7 +8,7 @@ from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
-from crowdqa_spark.inputs.reading.times import from_iso
+from crowdqa_spark.inputs.reading.times import as_number, from_iso
 from crowdqa_spark.inputs.source import Reason
 
 
@@ -22,7 +22,7 @@ _ANNOTATION = _struct(
     completed_by=_TEXT,  # read as text, an object keeps its JSON
     was_cancelled=_FLAG,
     ground_truth=_FLAG,
-    lead_time=T.DoubleType(),
+    lead_time=_TEXT,
     created_at=_TEXT,
     result=T.ArrayType(_RESULT),
 )
@@ -44,14 +44,14 @@ def arrange(sheet: Sheet, request: Request) -> Arranged:
             f"{sheet.origin} is not the JSON export of Label Studio. Export as JSON, or unset answers.format."
         )
     results = _results(sheet)
-    control, task, person = F.col("result.from_name"), F.col("task"), F.col("person")
+    control, task, person = F.trim("result.from_name"), F.col("task"), F.col("person")
     (seen,) = results.agg(
         F.collect_set(control).alias("controls"),
         F.bool_and(task.rlike(_INTEGER)).alias("task"),
         F.bool_and(person.rlike(_INTEGER)).alias("person"),
     ).collect()
     if not seen["controls"]:
-        raise Refusal(f"{sheet.origin} has no annotation with choices. It must be the full JSON export, not JSON-MIN.")
+        raise Refusal(f"{sheet.origin} has no annotation with choices. Give the JSON export, unedited; not JSON-MIN.")
     if len(seen["controls"]) == 1:
         question = task.cast("long") if seen["task"] else task
     else:
@@ -64,7 +64,7 @@ def arrange(sheet: Sheet, request: Request) -> Arranged:
         (person.cast("long") if seen["person"] else person).alias("participant_id"),
         choices.alias("choice"),
         from_iso(F.col("annotation.created_at"), request.settings.window.timezone).alias("answered_at"),
-        (F.col("annotation.lead_time") * 1000).alias("response_ms"),
+        (as_number(F.col("annotation.lead_time")) * 1000).alias("response_ms"),
         F.when(cancelled, Reason.REJECTED.value).alias("reason"),
         *detail,
     )

@@ -1,0 +1,113 @@
+import pytest
+
+from crowdqa_spark.inputs.reading.spellings import as_iso, day_comes_first
+
+ONE = {"task": [1], "worker": [1], "label": ["A"]}
+
+
+def log(*times):
+    return "task,worker,label,answered_at\n" + "".join(f"{number},a,A,{at}\n" for number, at in enumerate(times))
+
+
+@pytest.fixture
+def far_session_zone(spark):
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Pacific/Auckland")
+    yield
+    spark.conf.set("spark.sql.session.timeZone", before)
+
+
+@pytest.mark.parametrize(
+    ("text", "iso"),
+    [
+        ("Tue Jul 09 18:05:01 PDT 2024", "2024-07-09T18:05:01-07:00"),
+        ("2024/07/09 12:05:01 AM GMT+5:30", "2024-07-09T00:05:01+05:30"),
+        ("2024-07-09T18:05:01.25Z", "2024-07-09T18:05:01.250000+00:00"),
+        ("July 9th, 2024 at 6:05 pm", "2024-07-09T18:05:00"),
+        ("9 Aug 2024 18:05", "2024-08-09T18:05:00"),
+        ("09.07.2024", "2024-07-09T00:00:00"),
+        ("09/07/2024", None),
+        ("2024-02-30", None),
+        ("2024-07-09 10:00 IST", None),
+        ("10:00", None),
+    ],
+)
+def test_spellings(text, iso):
+    assert as_iso(text, day_first=None) == iso
+
+
+def test_a_number_above_twelve_shows_the_order_of_day_and_month():
+    assert day_comes_first(["01/02/2024", "13/02/2024"]) is True
+    assert day_comes_first(["2/13/24 9:00"]) is False
+    assert day_comes_first(["01/02/2024"]) is None
+    assert day_comes_first(["13/02/2024", "02/13/2024"]) is None
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("2024-03-13 03:00:00", "2024-03-13T03:00", "2024-03-13T00:00:00.5Z", "2024-03-12 19:00:00-05:00"),
+        ("13/03/2024 03:00", "2024-03-13T00:00:00Z"),
+        ("1710288000", "1710288000000"),
+        ("45364.125",),
+    ],
+    ids=["iso", "day first", "epoch", "spreadsheet days"],
+)
+def test_text_times_are_read_in_the_configured_zone(write, read, rows, far_session_zone, times):
+    source = read(write("log.csv", log(*times, "", "NULL")), {"window.timezone": "Europe/Istanbul"})
+    assert rows(source, "answered_at") == ["2024-03-13 00:00:00"] * len(times) + [None, None]
+
+
+def test_an_unreadable_time_is_refused_unless_times_are_turned_off(write, read, refusal):
+    path = write("log.csv", log("2024-03-01", "2024-02-30"))
+    assert "log.csv: '2024-02-30' in column 'answered_at' is not a time" in refusal(path)
+    assert "answered_at" not in read(path, {"answers.columns.answered_at": ""}).rows.columns
+
+
+def test_dates_that_could_be_two_days_matter_only_in_a_window(write, read, refusal):
+    path = write("log.csv", log("01/02/2024"))
+    assert "day or month first" in refusal(path, {"window.as_of": "2024-01-31"})
+    source = read(path)
+    assert "answered_at" not in source.rows.columns
+    assert "day or month first" in source.notes[0]
+
+
+def test_the_window_ends_with_the_day_in_its_zone(write, read, rows, far_session_zone):
+    times = ("2024-03-09T04:59:59Z", "2024-03-09", "2024-03-11T03:59:59Z", "2024-03-11T04:00:00Z", "")
+    window = {"as_of": "2024-03-10", "days": 2, "timezone": "America/New_York"}  # clocks change on the 10th
+    assert rows(read(write("log.csv", log(*times)), {"window": window}), "question_id") == ["1", "2", "4"]
+
+
+def test_old_installs_count_however_few_the_days(write, read, rows):
+    path = write("installs.csv", "user_id,app,event_at\na,old,2020-01-01\na,new,2024-03-11\n")
+    assert rows(read(path, {"window": {"as_of": "2024-03-10", "days": 1}}, table="installs"), "app_id") == ["old"]
+
+
+@pytest.mark.parametrize("folder", ["date=2024-03-{:02}", "dt=202403{:02}/hour=1", "year=2024/month=3/day={}"])
+def test_partitions_outside_the_window_are_not_opened(write, read, rows, tmp_path, folder):
+    for day in (8, 9, 10, 11):
+        write(f"{folder.format(day)}/part.parquet", ONE | {"task": [day]} if day in (9, 10) else b"corrupt")
+    assert rows(read(tmp_path, {"window": {"as_of": "2024-03-10", "days": 2}}), "question_id") == [10, 9]
+    assert rows(read(tmp_path, {"window.as_of": "2023-03-10"})) == []
+
+
+def test_a_partition_cut_in_utc_gives_the_rows_of_the_local_day(write, read, rows, tmp_path):
+    write("date=2024-03-11/part.csv", log("2024-03-11T02:00:00Z", "2024-03-11T12:00:00Z"))
+    write("date=2024-03-12/part.parquet", b"corrupt")
+    window = {"as_of": "2024-03-10", "timezone": "America/New_York"}
+    assert rows(read(tmp_path, {"window": window}), "question_id") == ["0"]
+
+
+def test_a_catalog_table_is_read_within_the_window(spark, write, read, rows, refusal, tmp_path):
+    for day in (8, 9, 10):
+        write(f"dt=2024-03-{day:02}/part.parquet", ONE if day == 9 else b"corrupt")
+    columns = "task long, worker long, label string, dt string"
+    spark.sql(f"create table reading_log ({columns}) using parquet partitioned by (dt) location '{tmp_path}'")
+    try:
+        spark.catalog.recoverPartitions("reading_log")
+        source = read("table:default.reading_log", {"window": {"as_of": "2024-03-09", "days": 1}})
+        assert rows(source) == [(1, 1, "A")]
+        assert "part.parquet is corrupt" in refusal("table:reading_log")
+    finally:
+        spark.sql("drop table reading_log")
+    assert "table:reading_log cannot be read" in refusal("table:reading_log")
