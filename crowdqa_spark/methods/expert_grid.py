@@ -5,105 +5,119 @@ guesses that go to the truth z. The other guesses' shares integrate in closed fo
 
     P(answers, b, π | z) = prior(b, π) · Π_{answers for z} R · Π_{other answers} (1 − R) · DirMult(other counts)
 
-Answers enter only through a histogram over choice and ability, so all of this is two matrix products.
+Answers enter only through a histogram over ability and choice, so the products are matrix multiplications. Both x and
+b are counted from the mean difficulty of the question's level, so one grid serves every level.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, gammaln, log_softmax, roots_jacobi
+from scipy.special import expit, log_softmax, roots_jacobi
 
 from crowdqa_spark.engine.block import Array
 from crowdqa_spark.engine.model import Shared
 from crowdqa_spark.methods.posterior import WIDEST_GAP
 
-LOWEST_ABILITY, HIGHEST_ABILITY = -5.0, 8.0
-TRUTH_CONCENTRATION = 3.0  # α of the prior on π
-DIFFICULTY_REACH = 2.5  # standard deviations that the grid covers on each side
-NODES_AN_ANSWER = 2.5
-NODES_FOR_ANY_LOG = 1_000_000  # nodes times questions that take no noticeable time
-CAP = 4.0
+LOWEST_ABILITY, HIGHEST_ABILITY = -6.0, 7.0
+TRUTH_CONCENTRATION = 3.0  # π ~ Beta(3, 3·(K − 1))
+MOST_RIVALS = 100  # more choices than this make the nodes for π overflow, and would hardly move them
+NODES_AN_ANSWER = 0.8
+FREE_NODES = 500_000  # nodes times questions that take no noticeable time
+FEWEST_NODES, MOST_NODES = 10, 250
+FEWEST_ABILITIES = 12
 
 
 def resolution(answers: int, questions: int) -> Array:
-    """Numbers of abilities, difficulties and guess shares. Few answers make a smooth likelihood, which needs few."""
-    nodes = np.clip(max(NODES_AN_ANSWER * answers, NODES_FOR_ANY_LOG) / questions, 8, 300)
-    shares = round(np.sqrt(nodes / 2))
+    """How many abilities, difficulties and guess shares. Few answers make a smooth likelihood, which needs few."""
+    nodes = np.clip(max(NODES_AN_ANSWER * answers, FREE_NODES) / questions, FEWEST_NODES, MOST_NODES)
+    shares = round(np.sqrt(nodes / 1.5))
     difficulties = round(nodes / shares)
-    return np.array([np.clip(difficulties, 7, 18), difficulties, shares])
+    return np.array([max(difficulties + 2, FEWEST_ABILITIES), difficulties, shares])
+
+
+def abilities(shared: Shared) -> Array:
+    return np.linspace(LOWEST_ABILITY, HIGHEST_ABILITY, shared["resolution"][0])
 
 
 @dataclass(frozen=True)
 class Inference:
-    """What a chunk's histogram says."""
+    """What the histogram of some questions says."""
 
-    log_scores: Array  # (choices, questions)
+    truth: Array  # (choices, questions): the posterior of z
     nodes: Array  # (nodes, questions): the posterior of b and π
     slope: Array  # (abilities, choices, questions): d log-likelihood / dx of one such answer
     information: Array  # (abilities, questions): the Fisher information on x of one answer
 
 
 class Grid:
-    """Tables over (nodes, abilities) for questions with one number of choices."""
+    """Tables over nodes and abilities, for questions with one number of choices."""
 
     def __init__(self, choices: int, shared: Shared) -> None:
-        abilities, difficulties, shares = shared["resolution"].tolist()
-        means, spread = shared["difficulty"], shared["spread"]
-        reach = spread * min(DIFFICULTY_REACH, difficulties * 0.4)
-        difficulty = np.linspace(means.min() - reach, means.max() + reach, difficulties)
-        # Gauss-Jacobi nodes are exact for the Beta prior on π, up to 2·shares − 1 answers.
-        roots, masses = roots_jacobi(shares, TRUTH_CONCENTRATION * (min(choices, 100) - 1) - 1, TRUTH_CONCENTRATION - 1)
+        _, difficulties, shares = shared["resolution"].tolist()
+        deviation = np.linspace(-1, 1, difficulties) * min(2.75, 0.56 * difficulties)
+        # Gauss-Jacobi nodes integrate the prior on π exactly, for up to 2·shares − 1 answers.
+        rivals = min(choices - 1, MOST_RIVALS)
+        roots, masses = roots_jacobi(shares, TRUTH_CONCENTRATION * rivals - 1, TRUTH_CONCENTRATION - 1)
+        log_prior = log_softmax(np.log(masses) - deviation[:, None] ** 2 / 2).reshape(-1, 1)
+        difficulty = np.repeat(deviation * shared["spread"], shares)
         guess = np.tile((1 + roots) / 2, difficulties)[:, None]
-        by_level = log_softmax(-0.5 * ((difficulty[:, None] - means) / spread) ** 2, axis=0)
+        knows = expit(abilities(shared) - difficulty[:, None])
+        wrong = (1 - knows) * (1 - guess)
+        ones = np.ones_like(guess)
+
         self.choices = choices
         self.concentration = float(shared["concentration"])
-        self.crowding = CAP * shares**2
-        self.difficulty = np.repeat(difficulty, shares).astype(np.float32)
-        log_prior = by_level[:, None] + np.log(masses / masses.sum())[:, None]
-        self.log_prior = log_prior.reshape(-1, len(means)).astype(np.float32)
+        self.crowd = 4 * shares**2  # the most answers of one ability whose likelihood these nodes can follow
+        self.right = 1 - wrong
+        self.moments = np.stack([difficulty, difficulty**2]).astype(np.float32)
+        self.prior_variance = float(difficulty**2 @ np.exp(log_prior[:, 0]))
+        # Last columns let the same products add a constant, or sum over the nodes.
+        self._log_odds = np.hstack([_for_lines(np.log(self.right / wrong)), ones]).astype(np.float32)
+        self._log_wrong = np.hstack([_for_lines(np.log(wrong)), log_prior]).astype(np.float32)
+        # The slope of an answer is −k, plus k / R if it is right.
+        self._gain = np.hstack([_for_lines(knows / self.right), ones]).T.astype(np.float32)
+        self._knows = _for_lines(knows).T.astype(np.float32)
+        self._fisher = (knows**2 * wrong / self.right).T.astype(np.float32)
 
-        ability = np.linspace(LOWEST_ABILITY, HIGHEST_ABILITY, abilities)
-        knows = expit(ability - self.difficulty[:, None])
-        wrong = expit(self.difficulty[:, None] - ability) * (1 - guess)
-        self.right = (1 - wrong).astype(np.float32)
-        ones = np.ones_like(guess)
-        # The extra columns let the same products add each candidate's constant, and sum its posterior.
-        self.log_odds = np.hstack([np.log((1 - wrong) / wrong), ones]).astype(np.float32)
-        self.log_wrong = np.log(wrong).astype(np.float32)
-        self.slope_gain = np.hstack([knows / (1 - wrong), ones]).T.astype(np.float32)
-        self.knows = knows.T.astype(np.float32)
-        self.fisher = (knows**2 * wrong / (1 - wrong)).T.astype(np.float32)
-
-    def infer(self, histogram: Array, level: Array, offset: Array | float) -> Inference:
+    def infer(self, histogram: Array, offset: Array | float) -> Inference:
         """`histogram` is (abilities, choices, questions), and `offset` is added to each candidate's log score."""
-        abilities, width, questions = histogram.shape
-        counts = np.empty((abilities + 1, width, questions), np.float32)
-        totals = histogram.sum(axis=1)
-        # Past a point, more answers of one ability would only magnify the grid's error and the model's.
-        kept = self.crowding / np.maximum(totals, self.crowding)
+        bins, width, questions = histogram.shape
+        counts, totals = np.empty((bins + 1, width, questions), np.float32), np.ones((bins + 1, questions), np.float32)
+        histogram.sum(axis=1, out=totals[:-1])
+        # Thinning one ability at a time leaves the few able participants at full weight.
+        kept = self.crowd / np.maximum(totals[:-1], self.crowd)
         np.multiply(histogram, kept[:, None], out=counts[:-1])
+        totals[:-1] *= kept
         counts[-1] = self._other_guesses(counts[:-1].sum(axis=0)) + offset
 
-        joint = (self.log_odds @ counts.reshape(abilities + 1, -1)).reshape(-1, width, questions)
-        joint += (self.log_wrong @ (totals * kept) + self.log_prior.take(level, axis=1))[:, None]
+        joint = (self._log_odds @ counts.reshape(bins + 1, -1)).reshape(-1, width, questions)
+        joint += (self._log_wrong @ totals)[:, None]
         joint -= joint.max(axis=0).max(axis=0)
-        np.exp(np.maximum(joint, -WIDEST_GAP, out=joint), out=joint)
+        np.exp(joint.clip(-WIDEST_GAP, 0, out=joint), out=joint)
 
-        gains = (self.slope_gain @ joint.reshape(len(joint), -1)).reshape(-1, width, questions)
+        gains = (self._gain @ joint.reshape(len(joint), -1)).reshape(-1, width, questions)
         scale = 1 / gains[-1].sum(axis=0)
         gains *= scale
         nodes = joint.sum(axis=1)
         nodes *= scale
-        slope = gains[:-1]
-        slope -= (self.knows @ nodes)[:, None]
-        return Inference(np.log(gains[-1]), nodes, slope, self.fisher @ nodes)
+        gains[:-1] -= (self._knows @ nodes)[:, None]
+        return Inference(gains[-1], nodes, gains[:-1], self._fisher @ nodes)
 
     def _other_guesses(self, votes: Array) -> Array:
         """log DirMult of the votes for the other choices, less what all candidates have in common."""
         alpha = self.concentration
-        votes = votes.astype(float)
-        return (
-            -gammaln(votes + alpha)
-            - gammaln(votes.sum(axis=0) - votes + (self.choices - 1) * alpha)
-            + gammaln(votes.sum(axis=0) + self.choices * alpha)
-        )
+        log_mass = -_log_gamma(votes + alpha) - _log_gamma(votes.sum(axis=0) - votes + (self.choices - 1) * alpha)
+        return log_mass - log_mass.max(axis=0)
+
+
+def _log_gamma(x: Array) -> Array:
+    """Stirling's series without its constant: within 0.003 from x = 1 up, and ten times quicker than SciPy's."""
+    return (x - 0.5) * np.log(x) - x + 1 / (12 * x)
+
+
+def _for_lines(table: Array) -> Array:
+    """Lower each row by its curvature / 12, so that straight lines between the abilities are right on average.
+
+    Left in, that error reads as evidence that ability makes no difference, on every question alike.
+    """
+    return table - np.pad(np.diff(table, 2), ((0, 0), (1, 1))) / 12

@@ -1,0 +1,131 @@
+"""The `expert` model's pass over a question block: answers to histograms, and inferences back to participants."""
+
+import numpy as np
+
+from crowdqa_spark.engine.block import NO_KEY, SUREST, Array, Block, Chunk
+from crowdqa_spark.engine.model import QuestionStep, Shared, Sums
+from crowdqa_spark.methods.expert_grid import HIGHEST_ABILITY, LOWEST_ABILITY, Grid, Inference
+from crowdqa_spark.methods.posterior import RULED_OUT, cautious_softmax
+
+CHUNK_ENTRIES = 250_000  # of a chunk's largest tables, so that they stay in the cache
+SLOPE_UNIT = np.float32(1 / 32_000)  # slopes lie between −1 and 1, and wait for the next round as int16
+GRADE_TERMS = np.linspace(-1, 1, SUREST + 1) ** np.array([[1], [2]])  # confidence adds a parabola in its grade
+
+
+class Sweep:
+    def __init__(self, block: Block, weights: Array, last_slopes: Array | None, shared: Shared) -> None:
+        self.block, self.shared, self.last_slopes = block, shared, last_slopes
+        # Pairs are held as complex numbers, so that each answer costs one cache miss to read and one to add up.
+        self.skills = np.ascontiguousarray(weights[:, :2], np.float32).view(np.complex64).ravel()
+        self.evidence = np.zeros(block.participants, complex)
+        self.boost = (shared["confidence"] @ GRADE_TERMS).astype(np.float32) if shared["has_confidence"] else None
+        self.scores = np.empty(block.cells, np.float32)
+        self.slopes = np.empty(len(block.slot), np.int16)
+
+    def run(self) -> QuestionStep:
+        """The evidence is each participant's pull and information on θ, and what their confidence added in all."""
+        block, sums, grid = self.block, Sums(), None
+        bins, difficulties, shares = self.shared["resolution"].tolist()
+        cells = CHUNK_ENTRIES / (difficulties * shares + 2 * bins)
+        for chunk in block.chunks(int(np.clip(cells * len(block.slot) / block.cells, 1000, 30_000))):
+            # Where choices are open-ended, one more stands for all those that nobody gave.
+            choices = max(chunk.width + int(self.shared["open_ended"]), 2)
+            if grid is None or grid.choices != choices:
+                grid = Grid(choices, self.shared)
+            sums = {name: sums.get(name, 0) + value for name, value in self._visit(chunk, grid).items()}
+        evidence = self.evidence.view(float).reshape(-1, 2)
+        if self.boost is not None:
+            boosts = np.bincount(block.participant, self.boost[block.sureness], block.participants)
+            evidence = np.column_stack([evidence, boosts])
+        return QuestionStep(self.scores, evidence.astype(np.float32), self.slopes, sums)
+
+    def _visit(self, chunk: Chunk, grid: Grid) -> Sums:
+        block, means = self.block, self.shared["difficulty"].astype(np.float32)
+        votes, key = block.votes[chunk.questions], block.key_slot[chunk.questions]
+        participant, sureness = block.participant[chunk.answers].astype(np.intp), block.sureness[chunk.answers]
+        level = block.level[chunk.questions].astype(np.intp)
+        level[level >= len(means)] = 0  # a new log's level that the fit never saw
+
+        theta = self._skill_elsewhere(participant, chunk)
+        question = np.repeat(np.arange(len(votes), dtype=np.int32), votes)
+        ability = theta - (means.take(level).take(question) if len(means) > 1 else means[0])
+        if self.boost is not None:
+            ability += self.boost.take(sureness)
+        shape = int(self.shared["resolution"][0]), chunk.width, len(votes)
+        bins = _Bins(ability, block.slot[chunk.answers], question, shape)
+        histogram = bins.histogram()
+        not_key = (key != NO_KEY) & (key != np.arange(chunk.width)[:, None])
+        offset = not_key * RULED_OUT if not_key.any() else 0.0
+        found = grid.infer(histogram, offset)
+        self.scores[chunk.cells] = cautious_softmax(np.log(found.truth) + offset).T.ravel()
+
+        slope, information = bins.read(found.slope, bins.by_cell), bins.read(found.information, bins.by_question)
+        # The grid's information takes the truth, b and π as known. Over the log, Σ slope² shows what is left of it.
+        informations = np.array([slope @ slope, information.sum()], float)
+        information *= np.float32(self.shared["information_share"])
+        message = np.empty(len(slope), complex)
+        message.real, message.imag = slope + information * theta, information
+        np.add.at(self.evidence, participant, message)
+        self.slopes[chunk.answers] = slope / SLOPE_UNIT
+
+        sums = _difficulty_sums(grid, found, level, len(means))
+        sums["informations"] = informations
+        sums["wrong_pairs"] = _wrong_pairs(histogram.sum(axis=0), found.truth, grid.choices)
+        if self.boost is not None:
+            sums["grade_slope"] = np.bincount(sureness, slope, SUREST + 1)
+            sums["grade_information"] = np.bincount(sureness, information, SUREST + 1)
+        return sums
+
+    def _skill_elsewhere(self, participant: Array, chunk: Chunk) -> Array:
+        """For each answer, its participant's θ without the pull of that answer."""
+        skill = self.skills.take(participant)
+        mean, variance = skill.real, skill.imag
+        return mean if self.last_slopes is None else mean - variance * (self.last_slopes[chunk.answers] * SLOPE_UNIT)
+
+
+class _Bins:
+    """Answers' places in an (abilities, choices, questions) table. Each is shared between the two nearest abilities."""
+
+    def __init__(self, ability: Array, slot: Array, question: Array, shape: tuple[int, int, int]) -> None:
+        bins, width, questions = self.shape = shape
+        position = (ability - LOWEST_ABILITY) * ((bins - 1) / (HIGHEST_ABILITY - LOWEST_ABILITY))
+        lower = np.floor(position.clip(0, bins - 1.001, out=position))
+        self.upper_share = position - lower
+        row = lower.astype(np.int32) * questions
+        self.by_question = (row + question).astype(np.intp)
+        self.by_cell = (row * width + slot * np.int32(questions) + question).astype(np.intp)
+
+    def histogram(self) -> Array:
+        size = int(np.prod(self.shape))
+        upper = np.bincount(self.by_cell, self.upper_share, size).astype(np.float32).reshape(self.shape)
+        histogram = np.bincount(self.by_cell, minlength=size).astype(np.float32).reshape(self.shape)
+        histogram -= upper
+        histogram[1:] += upper[:-1]
+        return histogram
+
+    def read(self, table: Array, index: Array) -> Array:
+        lower = table.take(index)
+        return lower + self.upper_share * (table[1:].take(index) - lower)
+
+
+def _difficulty_sums(grid: Grid, found: Inference, level: Array, levels: int) -> Sums:
+    excess, square = grid.moments @ found.nodes
+    # The share of the prior's variance that a question's answers remove: how much of an observation of b it is.
+    freedom = 1 - (square - excess**2) / grid.prior_variance
+    return {
+        "questions": np.bincount(level, minlength=levels),
+        "excess": np.bincount(level, excess, levels),
+        "freedom": np.bincount(level, freedom, levels),
+        "difficulty_spread": np.array([excess @ excess, freedom.sum()], float),
+        "accuracy": found.nodes.sum(axis=1) @ grid.right,
+    }
+
+
+def _wrong_pairs(counts: Array, truth: Array, choices: int) -> Array:
+    """Two sums whose ratio estimates α, since two wrong guesses agree with probability (α + 1) / ((K − 1)·α + 1)."""
+    if choices == 2:
+        return np.zeros(2)
+    wrong, alike = counts.sum(axis=0) - counts, counts * (counts - 1)
+    weight = truth / ((wrong + 2) * np.sqrt(wrong + 2))  # or the questions with most pairs would drown the others
+    pairs, agreeing = np.vdot(weight, wrong * (wrong - 1)), np.vdot(weight, alike.sum(axis=0) - alike)
+    return np.array([pairs - agreeing, (choices - 1) * agreeing - pairs], float)
