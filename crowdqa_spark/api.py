@@ -61,7 +61,9 @@ class Result:
         """The verdicts as crowd-kit gives them: a Series `agg_label` by `task`. Undecided questions hold None."""
         import pandas
 
-        labels = dict(self._lead_verdicts.select("question_id", "choice").orderBy("question_id").collect())
+        labels: dict[Any, Any] = dict(
+            self._lead_verdicts.select("question_id", "choice").orderBy("question_id").collect()
+        )
         kind = object if None in labels.values() else None  # pandas would turn whole numbers into floats
         return pandas.Series(labels, name="agg_label", dtype=kind).rename_axis("task")
 

@@ -58,7 +58,11 @@ def _local_settings(small: bool) -> dict[str, str]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Spark spills to disk past its heap, so most of the memory is left to the Python workers.
     heap = max(2**30, min(psutil.virtual_memory().total // 4, cores * 2**31))
-    java_options = "-XX:+UseParallelGC -XX:-UsePerfData" + " -XX:TieredStopAtLevel=1" * small
+    # The classes are Spark's own, and verifying them is a tenth of a small run.
+    java_options = (
+        "-XX:+UseParallelGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+        + " -XX:TieredStopAtLevel=1" * small
+    )
     return {
         "spark.master": f"local[{cores}]",
         "spark.app.name": "crowdqa",

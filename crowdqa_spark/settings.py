@@ -1,9 +1,10 @@
 """The one definition of every setting. The file, `--set`, the Python API and the reference page all come from it."""
 
+import json
 import tomllib
 from collections.abc import Iterator, Mapping
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -27,95 +28,131 @@ class Section(BaseModel):
 
 
 class Table(Section):
-    encoding: str = Field("utf-8", description="The encoding of text files.")
-    delimiter: str | None = Field(None, description="The separator in CSV files. Unset: told from the header.")
-    columns: dict[str, str] = Field({}, description="Your name for a column, as in `columns.question_id = 'item'`.")
+    encoding: str = Field(default="utf-8", description="The encoding of text files.")
+    delimiter: str | None = Field(default=None, description="The separator in CSV files. Unset: told from the header.")
+    columns: dict[str, str] = Field(
+        default={}, description="Your name for a column, as in `columns.question_id = 'item'`."
+    )
 
 
 class Answers(Table):
     format: Literal["long", "wide", "survey", "mturk", "toloka", "label_studio", "millionaire"] | None = Field(
-        None, description="The layout. Unset: `mturk`, `toloka` or `label_studio` by their columns, otherwise `long`."
+        default=None,
+        description="The layout. Unset: `mturk`, `toloka` or `label_studio` by their columns, otherwise `long`.",
     )
     confidence_order: Annotated[list[str], Listed, Field(min_length=2)] | None = Field(
-        None, description="The confidence values from least to most sure. For a continuous scale, its two ends."
+        default=None, description="The confidence values from least to most sure. For a continuous scale, its two ends."
     )
 
 
 class Questions(Table):
     format: Literal["long", "millionaire"] | None = Field(
-        None, description="The layout. Unset: `millionaire` for a CSV file beside such answers, otherwise `long`."
+        default=None,
+        description="The layout. Unset: `millionaire` for a CSV file beside such answers, otherwise `long`.",
     )
 
 
 class Groups(Table):
-    significant_above: int = Field(5, ge=0, description="`significant` members have more apps of a category than this.")
+    significant_above: int = Field(
+        default=5, ge=0, description="`significant` members have more apps of a category than this."
+    )
 
 
 class Window(Section):
-    as_of: date | None = Field(None, description="Count what happened up to the end of this day. Also `--as-of`.")
-    days: int | None = Field(None, ge=1, description="Count only the answers of this many days, the last included.")
-    timezone: ZoneInfo = Field(ZoneInfo("UTC"), description="Where days end, and the zone of times that name none.")
+    as_of: date | None = Field(
+        default=None, description="Count what happened up to the end of this day. Also `--as-of`."
+    )
+    days: int | None = Field(
+        default=None, ge=1, description="Count only the answers of this many days, the last included."
+    )
+    timezone: ZoneInfo = Field(
+        default=ZoneInfo("UTC"), description="Where days end, and the zone of times that name none."
+    )
 
 
 class Fit(Section):
-    max_rounds: int = Field(100, ge=1, description="The most rounds of a fit.")
+    max_rounds: int = Field(default=100, ge=1, description="The most rounds of a fit.")
     tolerance: float | None = Field(
-        None, ge=0, description="Stop once a round changes less. 0 runs every round. Unset: the method's own."
+        default=None, ge=0, description="Stop once a round changes less. 0 runs every round. Unset: the method's own."
     )
-    learn_from_keys: bool = Field(True, description="Let `ds`, `expert` and `auto` learn from other questions' keys.")
-    folds: int | None = Field(None, ge=2, le=40, description="Folds for learning from keys. Unset: by the log's size.")
+    learn_from_keys: bool = Field(
+        default=True, description="Let `ds`, `expert` and `auto` learn from other questions' keys."
+    )
+    folds: int | None = Field(
+        default=None, ge=2, le=40, description="Folds for learning from keys. Unset: by the log's size."
+    )
 
 
 class Engine(Section):
-    blocks: int | None = Field(None, ge=1, le=2000, description="Question blocks. Unset: by the log's size.")
+    blocks: int | None = Field(default=None, ge=1, le=2000, description="Question blocks. Unset: by the log's size.")
     checkpoint_dir: str | None = Field(
-        None, description="A folder that all executors reach, for a run's scratch data. Unset: inside `--out`."
+        default=None, description="A folder that all executors reach, for a run's scratch data. Unset: inside `--out`."
     )
 
 
 class Cw(Section):
-    weights: ByConfidence = Field((1, 2, 3), description="Vote weights for `no idea`, `guessing` and `certain`.")
+    weights: ByConfidence = Field(
+        default=(1, 2, 3), description="Vote weights for `no idea`, `guessing` and `certain`."
+    )
 
 
 class Hybrid(Section):
-    lead: Positive = Field(1.0, description="The lead, in standard errors, that makes the `certain` vote clear.")
+    lead: Positive = Field(
+        default=1.0, description="The lead, in standard errors, that makes the `certain` vote clear."
+    )
 
 
 class Pm(Section):
-    rule: Literal["catd", "crh"] = Field("catd", description="How `pm` and `cm` turn a loss into a weight.")
+    rule: Literal["catd", "crh"] = Field(default="catd", description="How `pm` and `cm` turn a loss into a weight.")
 
 
 class Ds(Section):
     smoothing: float | None = Field(
-        None, ge=0, description="Pseudo-counts toward the crowd's confusion matrix. 0 is plain Dawid-Skene."
+        default=None, ge=0, description="Pseudo-counts toward the crowd's confusion matrix. 0 is plain Dawid-Skene."
     )
 
 
 class Search(Section):
     rule: Literal["hits", "association"] = Field(
-        "hits", description="Score by hits for question and choice, or by those over the choice's own hits."
+        default="hits", description="Score by hits for question and choice, or by those over the choice's own hits."
     )
 
 
 class Leaderboard(Section):
-    gain: ByConfidence = Field((1, 2, 3), description="Points for a right `no idea`, `guessing` and `certain` answer.")
-    loss: Annotated[tuple[float, float, float], Listed] = Field((0, 1, 2), description="Points lost for a wrong one.")
+    gain: ByConfidence = Field(
+        default=(1, 2, 3), description="Points for a right `no idea`, `guessing` and `certain` answer."
+    )
+    loss: Annotated[tuple[float, float, float], Listed] = Field(
+        default=(0, 1, 2), description="Points lost for a wrong one."
+    )
+
+
+class Statistics(Section):
+    enabled: bool = Field(default=True, description="Publish the log's statistics, the leaderboard, and whom to ask.")
 
 
 class Review(Section):
-    least_sure: int = Field(1000, ge=1, description="How many of the least sure questions to list.")
-    suspect_score: float = Field(0.9, gt=0, le=1, description="A verdict this sure makes a differing key suspect.")
+    least_sure: int = Field(default=1000, ge=1, description="How many of the least sure questions to list.")
+    suspect_score: float = Field(
+        default=0.9, gt=0, le=1, description="A verdict this sure makes a differing key suspect."
+    )
 
 
 class Gates(Section):
-    max_malformed_share: float = Field(0.05, ge=0, le=1, description="Refuse a log with more malformed rows than this.")
+    max_malformed_share: float = Field(
+        default=0.05, ge=0, le=1, description="Refuse a log with more malformed rows than this."
+    )
     min_size_ratio: float = Field(
-        0.5, ge=0, description="Refuse a log below this share of the last run's, with the same inputs and window."
+        default=0.5,
+        ge=0,
+        description="Refuse a log below this share of the last run's, with the same inputs and window.",
     )
 
 
 class Retention(Section):
-    keep_runs: int | None = Field(None, ge=1, description="Remove all but this many newest runs. Unset: keep all.")
+    keep_runs: int | None = Field(
+        default=None, ge=1, description="Remove all but this many newest runs. Unset: keep all."
+    )
 
 
 class Settings(Section):
@@ -135,6 +172,7 @@ class Settings(Section):
     ds: Ds = Ds()
     search: Search = Search()
     leaderboard: Leaderboard = Leaderboard()
+    statistics: Statistics = Statistics()
     review: Review = Review()
     gates: Gates = Gates()
     retention: Retention = Retention()
@@ -146,6 +184,22 @@ def definitions() -> dict[str, FieldInfo]:
         for section, values in Settings()
         for name, field in type(values).model_fields.items()
     }
+
+
+def reference() -> str:
+    """Every setting as a Markdown table. Those that all input tables share stand once, as `<table>`."""
+    lines = {"| Setting | Default | Meaning |": None, "|---|---|---|": None}
+    defaults = Settings().model_dump(mode="json")
+    for key, field in definitions().items():
+        section, name = key.split(".")
+        default = defaults[section][name]
+        literals = [part for part in (field.annotation, *get_args(field.annotation)) if get_origin(part) is Literal]
+        options = "".join(f" One of `{'`, `'.join(get_args(literal))}`." for literal in literals)
+        shown = "" if default in (None, {}) else f"`{json.dumps(default)}`"
+        lines[
+            f"| `{'<table>' if name in Table.model_fields else section}.{name}` | {shown} | {field.description}{options} |"
+        ] = None
+    return "\n".join(lines)
 
 
 def make_settings(*layers: Mapping[str, Any] | None) -> Settings:

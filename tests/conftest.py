@@ -1,9 +1,14 @@
 import os
+import sys
+from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from pyspark.sql import SparkSession
 
+from crowdqa_spark import cli
+from crowdqa_spark.cli import commands
 from crowdqa_spark.session import start_session
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -28,3 +33,23 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the real data in ../shared is absent")
     return SHARED
+
+
+@pytest.fixture
+def crowdqa(spark, monkeypatch, capsys):
+    """Runs a command line in this process, on the tests' Spark."""
+    monkeypatch.setattr(commands, "_spark", lambda small: nullcontext(spark))
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["crowdqa", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            cli.main()
+        return Finished(exit_.value.code, *capsys.readouterr())
+
+    return run
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str

@@ -51,7 +51,8 @@ def run(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="auto, mv, co, cw, hybrid, pm, cm, ds, expert, targeted, search or all. Repeatable. Default: auto and mv.",
+            help="auto, mv, co, cw, hybrid, pm, cm, ds, expert, targeted, search or all. Repeatable. "
+            "Default: auto and mv.",
         ),
     ] = None,
     weights_from: Annotated[
@@ -94,9 +95,9 @@ def check(
     inputs = o.given(
         answers=answers, questions=questions, installs=installs, apps=apps, groups=groups, hits=hits, corpus=corpus
     )
-    settings = o.read_settings(config, assignments, as_of)
+    chosen = o.read_settings(config, assignments, as_of)
     with _spark(o.looks_small(inputs.values())) as spark:
-        for line in inspect(spark, inputs, settings):
+        for line in inspect(spark, inputs, chosen):
             print(line)
 
 
@@ -187,6 +188,14 @@ def demo(
             nightly.run(spark, nightly.Request(inputs, out, Settings(), ["all"], notes=("The data is simulated.",))),
             out,
         )
+
+
+@app.command()
+def settings() -> None:
+    """List every setting, with its default."""
+    from crowdqa_spark.settings import reference
+
+    print(reference())
 
 
 @contextmanager

@@ -137,9 +137,8 @@ def _cells(question: Array, choice: Array, choices: int, offered: Array | None) 
     pair = question.astype(np.int64) * choices + choice
     if offered is None:
         pairs, cell = np.unique(pair, return_inverse=True)
-    else:
-        pairs, cell = np.flatnonzero(offered), (np.cumsum(offered, dtype=np.int32) - 1)[pair]
-    return pairs // choices, pairs % choices, cell
+        return *np.divmod(pairs, choices), cell
+    return *np.divmod(np.flatnonzero(offered), choices), (np.cumsum(offered, dtype=np.int32) - 1)[pair]
 
 
 def _memberships(rows: pa.Table | None, ids: pa.Array, groups: int) -> Any:

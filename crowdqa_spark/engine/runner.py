@@ -20,8 +20,8 @@ _ROW_BATCHES = {
     # At any lower limit Spark 4 measures the batch after each row, which triples the cost of text columns.
     "spark.sql.execution.arrow.maxBytesPerBatch": 2**31 - 1,
 }
-# With so few rows, adapting a plan and compiling it cost more than they save.
-_PLAIN_PLANS = {"spark.sql.adaptive.enabled": "false", "spark.sql.codegen.wholeStage": "false"}
+# A round has nothing to adapt, and its joins must keep the partitions that they are given.
+_FIXED_PLANS = {"spark.sql.adaptive.enabled": "false"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
     try:
         with spark_settings(spark, _LETTER_CACHE | _ROW_BATCHES):
             wrapped.persist().count()
-        with spark_settings(spark, _LETTER_CACHE | LETTER_BATCHES | _PLAIN_PLANS):
+        with spark_settings(spark, _LETTER_CACHE | LETTER_BATCHES | _FIXED_PLANS):
             if blocks == 1:
                 fits, letters = one_block.run(wrapped, given.layout, fits, workspace)
             else:

@@ -6,8 +6,8 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 SMALL_LOG = 1_000_000
-# On a small log each job and each compiled stage costs more than the work in it.
-SMALL_LOG_SETTINGS = {"spark.sql.adaptive.enabled": "false"}
+# With few rows, adapting a plan and compiling it cost more than they save.
+PLAIN_PLANS = {"spark.sql.adaptive.enabled": "false", "spark.sql.codegen.wholeStage": "false"}
 BLOCK_ANSWERS = 6_500_000
 PARTITIONS_PER_BLOCK = 4
 # Up to this many answers or cells, rounds inside one task beat rounds that each cost a job.

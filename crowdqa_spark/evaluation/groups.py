@@ -33,7 +33,7 @@ def group_records(votes: DataFrame, sheet: DataFrame, groups: list[tuple[str, st
 
 
 def group_accuracy(records: DataFrame, sheet: DataFrame) -> DataFrame:
-    """By rule, group and level. Under every rule but `competent`, a question that the group did not answer is failed."""
+    """By rule, group and level. Under every rule but `competent`, a question with no answer is failed."""
     sums = by_segment(records, ["rule", "group"], "level", *(F.sum(name).alias(name) for name in _SUMS))
     asked = by_segment(keyed(sheet, "level"), [], "level", F.count("*").alias("asked")).withColumnRenamed("level", "of")
     grid = records.select("rule", "group").distinct().crossJoin(F.broadcast(asked))
@@ -58,7 +58,7 @@ def group_accuracy(records: DataFrame, sheet: DataFrame) -> DataFrame:
 
 
 def group_bands(by_group: DataFrame, majority: DataFrame) -> DataFrame:
-    """The best and the worst group beside `mv`. Both are picked with the keys in hand, so neither is a method's result."""
+    """The best and the worst group beside `mv`. They are picked with the keys in hand, so neither is a result."""
     figure = F.struct("accuracy", "questions", "group")
     # Among equals, the one with most questions behind it.
     worst = F.min_by(figure, F.struct("accuracy", -F.col("questions"), "group"))

@@ -69,7 +69,7 @@ def find_memberships(sources: dict[str, Source], settings: Settings, workspace: 
     columns = sorted((row["rule"], row["group"]) for row in voting.limit(MOST_GROUPS + 1).collect())
     if len(columns) > MOST_GROUPS:
         raise Refusal(
-            f"There are over {MOST_GROUPS:,} groups, with each app category counted once for each rule. Merge the small ones."
+            f"There are over {MOST_GROUPS:,} groups, counting app categories once a rule. Merge the small ones."
         )
     return Memberships(table, columns, apps) if columns else None
 
@@ -80,9 +80,9 @@ def study_apps(install_log: Source, apps: Source, workspace: Workspace) -> Apps:
     devices = installed.groupBy("app_id").agg(F.count("*").alias("devices"))
     devices_per_app = workspace.keep(devices.join(catalogue, "app_id", "left"))
     found = one_row(devices_per_app, apps=F.count("*"), categorised=F.count("categories"), installs=F.sum("devices"))
-    if found["apps"] and not found["categorised"] and apps.rows.dropna().head():
-        if ids.like(apps.rows, installed, "app_id").join(installed, "app_id", "left_semi").isEmpty():
-            raise ids.no_match("app_id", (apps.name, apps.rows), (install_log.name, install_log.rows))
+    listed = ids.like(apps.rows, installed, "app_id").join(installed, "app_id", "left_semi")
+    if found["apps"] and not found["categorised"] and not apps.rows.isEmpty() and listed.isEmpty():
+        raise ids.no_match("app_id", (apps.name, apps.rows), (install_log.name, install_log.rows))
     summary = {
         "installs": found["installs"] or 0,
         "apps": found["apps"],

@@ -48,7 +48,7 @@ def sort_rows(
         losers = resolved.where(F.col("reason").isNotNull())
         usable = union_all([usable.join(pairs, repeats.PAIR, "left_anti"), resolved.where(F.col("reason").isNull())])
         set_aside = union_all([set_aside, losers.drop("sureness")])
-        reasons.update({reason: rows for reason, rows in losers.groupBy("reason").count().collect()})
+        reasons.update({row["reason"]: row["count"] for row in losers.groupBy("reason").count().collect()})
     kept = ("question_id", "participant_id", "choice", "sureness", "response_ms")
     return SortedRows(
         used=usable.select(*(name for name in kept if name in usable.columns)),

@@ -102,9 +102,10 @@ def refuse_unusable(checked: Checked, settings: Settings) -> None:
         if checked.used
         else f"none of its {rows.rows_read:,} rows is usable"
     )
+    cells = ", ".join(f"{name}={value!r}" for name, value in (example.asDict() if example else {}).items())
     raise Refusal(
         f"{checked.name}: {cause} ({', '.join(f'{reason}: {count:,}' for reason, count in counts.items())}).\n"
-        f"For example: {', '.join(f'{name}={value!r}' for name, value in (example.asDict() if example else {}).items())}\n"
+        f"For example: {cells}\n"
         + ("Mend the rows, or raise gates.max_malformed_share." if checked.used else "Mend the rows or their columns.")
     )
 
@@ -117,7 +118,7 @@ def refuse_rival_keys(questions: DataFrame, name: str) -> None:
 
 def _with_same_ids(answers: Source, questions: Source | None) -> tuple[Source, DataFrame | None]:
     """The answers, and all that is said of the questions, with one type of question id."""
-    described = [frame for frame in (answers.questions, questions and questions.rows) if frame is not None]
+    described = [frame for frame in (answers.questions, questions.rows if questions else None) if frame is not None]
     wanted = answers.rows.schema["question_id"].dataType
     misfit = ids.as_type("question_id", wanted).isNull() & F.col("question_id").isNotNull()
     if any(frame.schema["question_id"].dataType != wanted and frame.where(misfit).head() for frame in described):

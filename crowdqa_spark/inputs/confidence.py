@@ -49,7 +49,7 @@ def read_scale(values: list[str], order: list[str] | None, source: str) -> Scale
         return Scale(_whole(sureness))
     if order is None:
         return Scale(
-            problem=f"The confidence in {source} has values such as {', '.join(strangers[:5])}, whose order is unknown. "
+            problem=f"The confidence in {source} has values like {', '.join(strangers[:5])}, whose order is unknown. "
             "Give them from least to most sure, as in --set 'answers.confidence_order=[3,2,1]', or the two ends of a "
             "continuous scale."
         )

@@ -11,7 +11,7 @@ EVENTS = ("install", "uninstall")
 
 
 def installed(installs: Source) -> DataFrame:
-    """Distinct `participant_id` and `app_id`, after the last event of each pair. The reader has applied the as-of day."""
+    """Distinct `participant_id` and `app_id`, after the last event of each pair. The reader applies the window."""
     pair = ("participant_id", "app_id")
     rows = installs.rows.dropna(subset=list(pair)).repartition("participant_id")
     if "event" not in rows.columns:

@@ -110,12 +110,12 @@ def _engine_input(
         (F.lit(None) if offered is None else offered).cast("long").alias("offered"),
     )
     says_something = checked.keys or checked.levels or checked.topics or offered is not None or trained
-    memberships = context.memberships and context.memberships.numbered(vocabulary.groups, checked.answers)
+    memberships = context.memberships.numbered(vocabulary.groups, checked.answers) if context.memberships else None
     return EngineInput(
         answers=checked.answers.drop("response_ms"),
         questions=questions if says_something else None,
         memberships=memberships,
-        published=trained and ids.like(trained.weights, checked.answers, "participant_id"),
+        published=ids.like(trained.weights, checked.answers, "participant_id") if trained else None,
         layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups)),
         partitions=checked.partitions,
     )

@@ -42,7 +42,7 @@ def tally(context: Context) -> DataFrame:
 
 
 def terms(text: Column) -> Column:
-    """Distinct words, in lower case. I, İ and ı all become i, since their pairing differs between Turkish and English."""
+    """Distinct words, in lower case. I, İ and ı all become i, since Turkish and English pair them differently."""
     plain = F.translate(F.lower(text.cast("string")), "ı\u0307", "i")
     return F.array_distinct(F.regexp_extract_all(plain, F.lit(r"[\p{L}\p{M}\p{N}]+"), 0))
 
@@ -95,8 +95,8 @@ def _given_hits(source: Source, context: Context) -> DataFrame:
     hits = hits.withColumn("given", F.col("choice")).withColumn("choice", _as_choice(F.col("choice"), context))
     if row := hits.where(F.col("choice").isNull() | (F.col("hits") < 0)).head():
         raise Refusal(
-            f"{source.name} gives {row['hits']} hits to the choice {row['given']!r} of question {row['question_id']!r}.\n"
-            "Write choices as the answers do, and counts of 0 or more."
+            f"{source.name} gives {row['hits']} hits to the choice {row['given']!r} of question "
+            f"{row['question_id']!r}.\nWrite choices as the answers do, and counts of 0 or more."
         )
     return hits
 

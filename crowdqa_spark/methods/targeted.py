@@ -5,7 +5,7 @@
    own correction, and every effect is shrunk to 0, the crowd, unless it stands clear of its noise.
 2. Evidence. That gives each answer an edge d over the others on its question. Were z the truth, its share s of the
    votes would come from people with an edge: the log likelihood ratio is (Σ_{answers z} d − Σ d²/2) / (s·(1 − s)).
-3. Verdict. score ∝ s^a · exp(b · evidence), with a and b learned from the keys. With no evidence, it is the crowd's vote.
+3. Verdict. score ∝ s^a · exp(b · evidence), with a and b learned from the keys. With no evidence the crowd decides.
 """
 
 from itertools import product

@@ -1,6 +1,7 @@
 """A table as one CSV file that a spreadsheet opens correctly."""
 
 from pathlib import Path
+from typing import Any
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
@@ -38,7 +39,8 @@ def export_csv(run: Run, name: str, method: str | None, target: Path) -> int:
     cells = table.orderBy(*order).select(*(_cell(field).alias(field.name) for field in table.schema))
     target.parent.mkdir(parents=True, exist_ok=True)
     # Bounded by the row limit above.
-    cells.toPandas().to_csv(target, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    sheet: Any = cells.toPandas()
+    sheet.to_csv(target, index=False, encoding="utf-8-sig", lineterminator="\r\n")
     return rows
 
 

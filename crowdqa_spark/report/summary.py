@@ -16,7 +16,8 @@ def print_summary(manifest: Manifest, folder: str) -> None:
     console.print(f"Run {manifest['run_id']}", style="bold")
     if apps := manifest.get("apps"):
         console.print(
-            f"{apps['installs']:,} installs of {apps['apps']:,} apps, {apps['uncategorised_share']:.0%} of them with no category."
+            f"{apps['installs']:,} installs of {apps['apps']:,} apps, "
+            f"{apps['uncategorised_share']:.0%} of them with no category."
         )
     if "methods" in manifest:
         for line in _facts(manifest):

@@ -50,8 +50,10 @@ def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iter
     """Fit the session to the log while the work lasts, and give the log's number of partitions."""
     partitions = sizing.partitions_for(workspace.spark, answers.estimated_rows, settings.engine.blocks)
     fitted: dict[str, object] = {**LETTER_BATCHES, "spark.sql.shuffle.partitions": partitions}
+    # With ICU, the first call of `lower` spends three seconds building tables that it does not use.
+    fitted["spark.sql.icu.caseMappings.enabled"] = "false"
     if answers.estimated_rows <= sizing.SMALL_LOG:
-        fitted |= sizing.SMALL_LOG_SETTINGS
+        fitted |= sizing.PLAIN_PLANS
     with spark_settings(workspace.spark, fitted):
         yield partitions
 

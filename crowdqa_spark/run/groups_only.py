@@ -10,8 +10,9 @@ from crowdqa_spark.progress import Stages
 from crowdqa_spark.publish.claim import claimed
 from crowdqa_spark.publish.layout import Manifest
 from crowdqa_spark.run.analysis import explained_failures
-from crowdqa_spark.run.nightly import Request, open_inputs, publish, write_tables
+from crowdqa_spark.run.nightly import Request, open_inputs, publish
 from crowdqa_spark.run.tables import Table, app_tables
+from crowdqa_spark.run.writing import TableWriter
 from crowdqa_spark.workspace import Workspace
 
 
@@ -27,8 +28,8 @@ def run(spark: SparkSession, request: Request) -> Manifest:
         if not memberships or not memberships.apps:
             raise Refusal(f"{sources['installs'].name} has no install of an app with a category. Check both inputs.")
         with claimed(store.files, store.out, run_id, None) as claim:
-            with stage("tables"):
-                tables = {"memberships": Table(memberships.table, grows=True), **app_tables(memberships.apps)}
-                row_counts, _ = write_tables(store, run_id, tables)
+            with stage("tables"), closing(TableWriter(store, run_id)) as writer:
+                writer.start({"memberships": Table(memberships.table, grows=True), **app_tables(memberships.apps)})
+                row_counts, _ = writer.finish()
             manifest |= {"apps": memberships.apps.summary, "tables": row_counts, "seconds": stage.seconds}
             return publish(store, claim, manifest, request.settings)

@@ -1,35 +1,33 @@
 """One run, from locations to a published folder."""
 
 import json
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
 from crowdqa_spark.evaluation.agreement import krippendorff_alpha
 from crowdqa_spark.filesystem import FileSystem
 from crowdqa_spark.inputs.reading import read_source
 from crowdqa_spark.inputs.source import Source
 from crowdqa_spark.methods import registry
+from crowdqa_spark.methods.method import Context
+from crowdqa_spark.methods.trained import Trained
 from crowdqa_spark.progress import Stages, log
 from crowdqa_spark.publish import gates
 from crowdqa_spark.publish.claim import Claim, claimed
 from crowdqa_spark.publish.layout import MODELS, REPORT, Manifest, new_run_id, run_folder
-from crowdqa_spark.publish.published import Run, literal_path
+from crowdqa_spark.publish.published import Run
 from crowdqa_spark.publish.store import Rows, Store
 from crowdqa_spark.report.page import render_report
 from crowdqa_spark.run import manifest as manifests
-from crowdqa_spark.run.analysis import Analysis, analyse, explained_failures, prepare, sized_for
-from crowdqa_spark.run.tables import Table, run_tables
+from crowdqa_spark.run.analysis import analyse, explained_failures, prepare, sized_for
+from crowdqa_spark.run.tables import log_tables, verdict_tables
+from crowdqa_spark.run.writing import TableWriter
 from crowdqa_spark.settings import Settings
 from crowdqa_spark.workspace import Workspace
-
-# While one table's query is planned on the driver, the executors work on another's.
-TABLES_AT_ONCE = 3
 
 
 @dataclass(frozen=True)
@@ -57,14 +55,11 @@ def run(spark: SparkSession, request: Request) -> Manifest:
                 manifest["notes"] += request.notes
                 gates.refuse_shrunken_log(store, run_id, manifest, settings.gates.min_size_ratio)
                 registry.choose(request.methods, context, trained.methods if trained else None)
+            manifest["weights_from"] = source_run.manifest["run_id"] if source_run else None
             with claimed(store.files, store.out, run_id, settings.engine.checkpoint_dir) as claim:
                 workspace.scratch = claim.scratch
-                with stage("fit"):
-                    analysis = analyse(context, request.methods, trained)
-                    workspace.work.callback(analysis.verdicts.unpersist)
-                    analysis.verdicts.count()
-                manifest["weights_from"] = source_run.manifest["run_id"] if source_run else None
-                shown = _write_results(analysis, store, run_id, manifest, stage)
+                with closing(TableWriter(store, run_id)) as writer:
+                    shown = _write_results(context, request.methods, trained, writer, manifest, stage)
                 with stage("report"):
                     store.write_file(run_id, REPORT, render_report({**manifest, "seconds": stage.seconds}, shown))
                 return publish(store, claim, {**manifest, "seconds": stage.seconds}, settings)
@@ -84,16 +79,6 @@ def open_inputs(request: Request, workspace: Workspace) -> tuple[Store, str, dic
     return Store(files, files.absolute(request.out)), run_id, sources, manifest
 
 
-def write_tables(store: Store, run_id: str, tables: dict[str, Table]) -> tuple[dict[str, int], dict[str, Rows]]:
-    """Each table's number of rows, and the rows of those that the report shows."""
-    with _threads() as pool:
-        written = dict(
-            zip(tables, pool.map(partial(_write_table, store, run_id), tables, tables.values()), strict=True)
-        )
-    shown = {name: rows for name, (_, rows) in written.items() if rows is not None}
-    return {name: count for name, (count, _) in written.items()}, shown
-
-
 def publish(store: Store, claim: Claim, manifest: Manifest, settings: Settings) -> Manifest:
     claim.check()
     store.complete(claim.run_id, manifest)
@@ -107,27 +92,37 @@ def publish(store: Store, claim: Claim, manifest: Manifest, settings: Settings) 
     return manifest
 
 
-def _write_results(analysis: Analysis, store: Store, run_id: str, manifest: Manifest, stage: Stages) -> dict[str, Rows]:
-    """Write all tables, and add what they say to the manifest."""
-    context, fitting = analysis.context, analysis.fitting
-    earlier = (store.manifest(other) for other in store.complete_runs(before=run_id))
-    previous = next((other for other in earlier if "verdicts" in other["tables"]), None)
-    previous_run = previous and Run(context.workspace.spark, run_folder(store.out, previous["run_id"]), previous)
+def _write_results(
+    context: Context,
+    methods: Sequence[str],
+    trained: Trained | None,
+    writer: TableWriter,
+    manifest: Manifest,
+    stage: Stages,
+) -> dict[str, Rows]:
+    """Fit the methods, write all tables, and add what they say to the manifest."""
+    store, workspace = writer.store, context.workspace
+    with stage("fit"):
+        writer.start(log_tables(context))
+        alpha = writer.pool.submit(krippendorff_alpha, context.checked.sheet)
+        analysis = analyse(context, methods, trained)
+        workspace.work.callback(analysis.verdicts.unpersist)
     with stage("tables"):
-        tables = run_tables(analysis, previous_run.table("verdicts") if previous_run else None)
-        row_counts, shown = write_tables(store, run_id, tables)
-        alpha = krippendorff_alpha(context.checked.sheet)
-    if "weights" in tables and fitting:
-        store.write_file(run_id, MODELS, json.dumps(fitting.trained.to_json()))
+        previous = _previous_run(store, writer.run_id, workspace.spark)
+        writer.start(verdict_tables(analysis, previous.table("verdicts") if previous else None))
+        row_counts, shown = writer.finish()
+    fitting, memberships = analysis.fitting, context.memberships
+    if fitting and fitting.fits:
+        store.write_file(writer.run_id, MODELS, json.dumps(fitting.trained.to_json()))
     manifest["counts"]["participants"] = row_counts["participants"] // len(analysis.methods)
     manifest |= {
-        "previous_run": previous["run_id"] if previous else None,
+        "previous_run": previous.manifest["run_id"] if previous else None,
         "lead_method": analysis.lead,
         "methods": analysis.methods,
         "skipped_methods": analysis.skipped,
         "blocks": fitting.blocks if fitting else 0,
-        "krippendorff_alpha": alpha,
-        "apps": context.memberships.apps.summary if context.memberships and context.memberships.apps else None,
+        "krippendorff_alpha": alpha.result(),
+        "apps": memberships.apps.summary if memberships and memberships.apps else None,
         "accuracy": shown["accuracy"],
         "score_bands": shown["score_bands"],
         "tables": row_counts,
@@ -135,23 +130,6 @@ def _write_results(analysis: Analysis, store: Store, run_id: str, manifest: Mani
     return shown
 
 
-def _write_table(store: Store, run_id: str, name: str, table: Table) -> tuple[int, Rows | None]:
-    if not table.grows:
-        rows = store.write_small_table(run_id, name, table.frame)
-        return len(rows), rows
-    count = store.write_table(run_id, name, table.frame)
-    if not table.excerpt:
-        return count, None
-    path = literal_path(f"{run_folder(store.out, run_id)}/{name}")
-    written: DataFrame = table.frame.sparkSession.read.schema(table.frame.schema).parquet(path)
-    return count, [row.asDict() for row in table.excerpt(written).collect()] if count else []
-
-
-@contextmanager
-def _threads() -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(TABLES_AT_ONCE)
-    try:
-        yield pool
-    finally:
-        # After a failure nothing new starts, and what runs ends before the run's folder is removed.
-        pool.shutdown(cancel_futures=True)
+def _previous_run(store: Store, run_id: str, spark: SparkSession) -> Run | None:
+    earlier = (Run(spark, run_folder(store.out, other), store.manifest(other)) for other in store.complete_runs(run_id))
+    return next((run for run in earlier if "verdicts" in run.manifest["tables"]), None)

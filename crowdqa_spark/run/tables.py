@@ -7,9 +7,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.evaluation import accuracy, agreement, groups, review, statistics
-from crowdqa_spark.frames import union_all
 from crowdqa_spark.groups.memberships import Apps
 from crowdqa_spark.methods import votes
+from crowdqa_spark.methods.fitting import Fitting
+from crowdqa_spark.methods.method import Context
 from crowdqa_spark.methods.verdicts import decide
 from crowdqa_spark.run.analysis import Analysis
 
@@ -26,78 +27,82 @@ class Table:
     excerpt: Callable[[DataFrame], DataFrame] | None = None
 
 
-def run_tables(analysis: Analysis, previous_verdicts: DataFrame | None) -> dict[str, Table]:
-    context = analysis.context
-    checked, keep, settings = context.checked, context.workspace.keep, context.settings
+def log_tables(context: Context) -> dict[str, Table]:
+    """The tables that need no verdict, and so can be written while the methods are fitted."""
+    checked, memberships = context.checked, context.memberships
+    tables = _statistics(context) if context.settings.statistics.enabled else {}
+    tables["questions"] = Table(agreement.question_entropy(checked.sheet), grows=True)
+    tables["set_aside"] = Table(checked.rows.set_aside, grows=True, excerpt=_first("reason"))
+    if memberships:
+        tables["memberships"] = Table(memberships.table, grows=True)
+    return tables | (app_tables(memberships.apps) if memberships and memberships.apps else {})
+
+
+def verdict_tables(analysis: Analysis, previous_verdicts: DataFrame | None) -> dict[str, Table]:
+    checked, settings, fitting = analysis.context.checked, analysis.context.settings, analysis.fitting
     verdicts, lead = analysis.verdicts, F.col("method") == analysis.lead
-    changes = (
-        review.changes(verdicts, previous_verdicts)
-        if previous_verdicts
-        else review.changes(verdicts, verdicts).limit(0)
-    )
+    changes = review.changes(verdicts, previous_verdicts or verdicts)
+    judged = verdicts.join(accuracy.keyed(checked.sheet, "level").hint("shuffle_hash"), "question_id", "inner")
+    success = accuracy.accuracy(judged, ["method"], "level")
     tables = {
-        "verdicts": Table(verdicts, grows=True),
         "participants": Table(analysis.participants, grows=True),
-        "questions": Table(agreement.question_entropy(checked.sheet), grows=True),
-        "set_aside": Table(checked.rows.set_aside, True, _first(F.col("reason")) if checked.rows.reasons else None),
-        "changes": Table(changes, True, _first(~lead, F.desc("score"), "question_id") if previous_verdicts else None),
+        "verdicts": Table(verdicts, grows=True),
+        "accuracy": Table(success if checked.keys else success.limit(0)),
         "least_sure": Table(review.least_sure(verdicts.where(lead), settings.review.least_sure)),
         "score_bands": Table(review.sureness_of_verdicts(verdicts)),
+        "changes": Table(changes, grows=True, excerpt=_first(~lead, F.desc("score"), "question_id"))
+        if previous_verdicts
+        else Table(changes.limit(0)),
     }
-    if analysis.fitting and analysis.fitting.fits:
-        tables["weights"] = Table(analysis.fitting.trained.weights, grows=True)
-        tables["taught_keys"] = Table(analysis.fitting.trained.taught, grows=True)
-    keys = accuracy.keyed(checked.sheet, "level").hint("shuffle_hash")
-    judged = (
-        verdicts.join(keys, "question_id", "inner")
-        if checked.keys
-        else verdicts.limit(0).join(keys.limit(0), "question_id")
-    )
-    tables["accuracy"] = Table(accuracy.accuracy(judged, ["method"], "level"))
+    if fitting and fitting.fits:
+        tables["weights"] = Table(fitting.trained.weights, grows=True)
+        tables["taught_keys"] = Table(fitting.trained.taught, grows=True)
     if checked.keys:
         suspects = review.suspect_keys(judged.where(lead), settings.review.suspect_score)
         tables["calibration"] = Table(accuracy.calibration(judged))
-        tables["suspect_keys"] = Table(suspects, True, _first(F.desc("score"), F.desc("votes"), "question_id"))
-    marked = statistics.marked_answers(checked)
-    tables |= _statistics(analysis, marked)
-    advice = [groups.participants_to_ask(marked)] if checked.answered_keys else []
-    if context.memberships and analysis.fitting:
-        cast, names = analysis.fitting.tables["group_votes"], analysis.fitting.groups
-        tables["memberships"] = Table(context.memberships.table, grows=True)
-        tables["group_verdicts"] = Table(groups.group_verdicts(cast, names), grows=True)
-        if checked.answered_keys:
-            records = keep(groups.group_records(cast, checked.sheet, names))
-            by_group = keep(groups.group_accuracy(records, checked.sheet))
-            tables["group_accuracy"] = Table(by_group)
-            tables["group_bands"] = Table(groups.group_bands(by_group, _majority_accuracy(analysis)))
-            advice.append(groups.groups_to_ask(records))
-    if context.memberships and context.memberships.apps:
-        tables |= app_tables(context.memberships.apps)
-    if advice:
-        tables["whom_to_ask"] = Table(union_all(advice), True, _leading_advice)
-    return tables
+        tables["suspect_keys"] = Table(
+            suspects, grows=True, excerpt=_first(F.desc("score"), F.desc("votes"), "question_id")
+        )
+    return (
+        _group_tables(analysis, fitting) if fitting and fitting.groups and analysis.context.memberships else {}
+    ) | tables
 
 
 def app_tables(apps: Apps) -> dict[str, Table]:
     return {
         "categories": Table(groups.categories(apps)),
-        "devices_per_app": Table(apps.devices_per_app, True, _popularity),
+        "devices_per_app": Table(apps.devices_per_app, grows=True, excerpt=_popularity),
     }
 
 
-def _statistics(analysis: Analysis, marked: DataFrame) -> dict[str, Table]:
-    context = analysis.context
+def _group_tables(analysis: Analysis, fitting: Fitting) -> dict[str, Table]:
+    checked, keep = analysis.context.checked, analysis.context.workspace.keep
+    cast = fitting.tables["group_votes"]
+    tables = {"group_verdicts": Table(groups.group_verdicts(cast, fitting.groups), grows=True)}
+    if not checked.answered_keys:
+        return tables
+    records = keep(groups.group_records(cast, checked.sheet, fitting.groups))
+    by_group = keep(groups.group_accuracy(records, checked.sheet))
+    return tables | {
+        "group_accuracy": Table(by_group),
+        "group_bands": Table(groups.group_bands(by_group, _majority_accuracy(analysis))),
+        "groups_to_ask": Table(groups.groups_to_ask(records), grows=True, excerpt=_leading_advice),
+    }
+
+
+def _statistics(context: Context) -> dict[str, Table]:
     checked = context.checked
-    tables = {}
-    if checked.levels:
-        tables["levels"] = Table(statistics.levels(checked.sheet))
-    if checked.programs or checked.answered_keys:
-        appeared = context.workspace.keep(statistics.appearances(marked, context.settings.leaderboard))
+    tables = {"levels": Table(statistics.levels(checked.sheet))} if checked.levels else {}
+    if not (checked.programs or checked.answered_keys):
+        return tables
+    marked = statistics.marked_answers(checked)
+    appeared = context.workspace.keep(statistics.appearances(marked, context.settings.leaderboard))
     if checked.programs:
-        tables["programs"] = Table(statistics.programs(checked.sheet, appeared), True, _last_programs)
+        tables["programs"] = Table(statistics.programs(checked.sheet, appeared), grows=True, excerpt=_last_programs)
         tables["programs_per_participant"] = Table(statistics.programs_per_participant(appeared))
     if checked.answered_keys:
-        tables["leaderboard"] = Table(statistics.leaderboard(appeared), True, _overall_leaders)
+        tables["leaderboard"] = Table(statistics.leaderboard(appeared), grows=True, excerpt=_overall_leaders)
+        tables["participants_to_ask"] = Table(groups.participants_to_ask(marked), grows=True, excerpt=_leading_advice)
         if "sureness" in marked.columns:
             tables["accuracy_by_confidence"] = Table(statistics.accuracy_by_confidence(marked))
         if "response_ms" in marked.columns:

@@ -43,10 +43,12 @@ def installs(spark: SparkSession, show: Show) -> DataFrame:
     turn = F.pmod(slot - COMMON_APPS, F.lit(APPS_PER_INTEREST))
     rank = F.floor(F.pow((listed - 1) // APPS_PER_INTEREST + 1, show.uniform("rank", participant, slot))) - 1
     liked = interest(show, participant, F.floor((slot - COMMON_APPS) / APPS_PER_INTEREST))
+    # The larger of two draws, so that small samples too hold their share of unlisted apps.
+    strays = (show.pick(f"stray {n}", CATEGORY_COUNT * APPS_PER_CATEGORY, participant, slot) for n in range(2))
     app = (
         F.when(slot < COMMON_APPS, slot + CATEGORY_COUNT - COMMON_APPS)
         .when(slot < slots - STRAY_APPS, (1 + rank * APPS_PER_INTEREST + turn) * CATEGORY_COUNT + liked)
-        .otherwise(show.pick("stray", CATEGORY_COUNT * APPS_PER_CATEGORY, participant, slot))
+        .otherwise(F.greatest(*strays))
     )
     kept = show.uniform("kept", participant, slot) < F.when(slot < COMMON_APPS, 0.97).otherwise(0.85)
     return rows.where(kept).select("participant_id", app.alias("app_id"))

@@ -15,7 +15,7 @@ TOPICS = 8
 STUDIOUS_CATEGORY = 10  # those who like Education know more on every topic
 # The levels of one program's questions: each contestant climbs until they fall.
 LADDER = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3)
-DIFFICULTY = (-2.6, -2.2, -1.4, -1.15, -0.65, -0.3, 0.2, 1.6, 2.0, 2.6)  # by level, on the scale of ability
+DIFFICULTY = (-2.1, -1.8, -1.1, -0.95, -0.5, -0.2, 0.3, 1.6, 2.0, 2.7)  # by level, on the scale of ability
 EXPERT_SHARE = 0.015
 FIRST_NIGHT = datetime(2026, 1, 1, 20, tzinfo=UTC)
 NIGHTS = 300

@@ -85,12 +85,14 @@ def full_run(name=lambda number: number, levels=3, groups=3, rows=3, methods=("a
             {"rank": rank, "participant_id": id_, "points": 1.5, "answers": 3, "correct": 1, "mean_response_ms": None}
             for rank, id_ in each
         ],
-        "whom_to_ask": [
-            {"level": None, "topic": topic, "rank": 1, "answered": 10, **some, **who}
-            for _, id_ in each
-            for topic in (None, id_)
-            for who in ({"participant_id": id_}, {"participant_id": None, "rule": "basic", "group": id_})
-        ],
+        **{
+            name: [
+                {"level": None, "topic": topic, "rank": 1, "answered": 10, "rule": "basic", who: id_, **some}
+                for _, id_ in each
+                for topic in (None, id_)
+            ]
+            for name, who in (("participants_to_ask", "participant_id"), ("groups_to_ask", "group"))
+        },
         "least_sure": [{"question_id": id_, "choice": id_, **verdict} for _, id_ in each],
         "suspect_keys": [{"question_id": id_, "choice": id_, "correct_choice": id_, **verdict} for _, id_ in each],
         "changes": [

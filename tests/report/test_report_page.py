@@ -67,7 +67,7 @@ def test_the_page_of_a_huge_run_is_under_two_megabytes_and_says_what_it_cut():
 
 def test_the_order_of_rows_does_not_matter():
     manifest, shown = full_run()
-    del shown["whom_to_ask"], shown["set_aside"]  # their made-up rows are tied
+    del shown["participants_to_ask"], shown["groups_to_ask"], shown["set_aside"]  # their made-up rows are tied
     assert render_report(manifest, shown) == render_report(manifest, {name: rows[::-1] for name, rows in shown.items()})
 
 

@@ -11,7 +11,7 @@ MOST_ADVICE = 150  # rows of one table
 def leaderboard(results: Results) -> Section | LeftOut:
     title = "Leaderboard"
     if not (leaders := sorted(results.rows("leaderboard"), key=lambda row: row["rank"])[:MOST_LEADERS]):
-        return LeftOut(title, NEEDS_KEYS)
+        return _left_out(title, results)
     timed = any(row["mean_response_ms"] is not None for row in leaders)
     columns = ["Rank", "Participant", "Points", "Answers", "Right", *(["Mean time, ms"] if timed else [])]
     whole = all(row["points"] % 1 == 0 for row in leaders)
@@ -31,15 +31,12 @@ def leaderboard(results: Results) -> Section | LeftOut:
 
 def whom_to_ask(results: Results) -> Section | LeftOut:
     title = "Whom to ask"
-    if not (advice := results.rows("whom_to_ask")):
-        return LeftOut(title, NEEDS_KEYS)
-    advice.sort(key=lambda row: (natural(row["topic"]), natural(row["level"]), row["rank"]))
-    kinds = {
-        "Participant": [row for row in advice if row.get("group") is None],
-        "Group": [row for row in advice if row.get("group") is not None],
-    }
+    kinds = {"Participant": results.rows("participants_to_ask"), "Group": results.rows("groups_to_ask")}
+    if not any(kinds.values()):
+        return _left_out(title, results)
     overall, segments = [], []
     for kind, rows in kinds.items():
+        rows.sort(key=lambda row: (natural(row["topic"]), natural(row["level"]), row["rank"]))
         if everywhere := [row for row in rows if row["level"] is None and row["topic"] is None]:
             overall.append(_advice(kind, everywhere))
         if somewhere := [row for row in rows if row["level"] is not None or row["topic"] is not None]:
@@ -47,9 +44,15 @@ def whom_to_ask(results: Results) -> Section | LeftOut:
     intro = (
         "The best records on keyed questions, ranked by the lower end of the 95% interval (“at least”), so that a "
         "short lucky record does not lead. The best of many look better than they will do next time. "
-        "This is an excerpt of the table whom_to_ask."
+        "This is an excerpt of the tables participants_to_ask and groups_to_ask."
     )
     return Section(title, intro, [*overall, *([Folded("By level and by topic", segments)] if segments else [])])
+
+
+def _left_out(title: str, results: Results) -> LeftOut:
+    return LeftOut(
+        title, "Leave statistics.enabled on, and give keys to answered questions." if results.ranking else NEEDS_KEYS
+    )
 
 
 def _advice(kind: str, advice: list[Row]) -> Table:

@@ -1,0 +1,195 @@
+"""Whole processes timed beside their peers, on simulated logs. Run it while nothing else runs.
+
+python benchmarks/speed.py [CASE]... [--logs FOLDER] [--scale 0.1]
+"""
+
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated
+
+import pandas
+import typer
+from measure import CROWD_KIT, CROWDQA, PEERS, Measured, measure
+from standalone import ROOT, local_submit, standalone
+
+MILLION = 1_000_000
+ROUNDS = ("--method", "pm", "--set", "engine.blocks=4", "--set", "fit.tolerance=0", "--set", "fit.max_rounds=19")
+API = """
+import sys, crowdqa_spark as cq
+from crowdqa_spark.session import start_session
+spark = start_session()
+cq.aggregate(spark.read.parquet(sys.argv[1]), ["auto", "mv"]).verdicts.write.parquet(sys.argv[2])
+"""
+
+
+@dataclass(frozen=True)
+class Bench:
+    logs: Path
+    outputs: Path
+    scale: float
+
+    def log(self, millions: float, shape: str = "usual") -> Path:
+        count = round(millions * MILLION * self.scale)
+        folder = self.logs / f"{shape}-{count}"
+        if not (folder / "complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            measure(sys.executable, Path(__file__).with_name("logs.py"), shape, count, folder)
+            (folder / "complete").touch()
+        return folder
+
+    def fresh(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.outputs)) / "out"
+
+    def run(
+        self, log: Path, *options: object, out: Path | None = None, by: Sequence[object] = (*CROWDQA, "run")
+    ) -> Measured:
+        return measure(*by, "--answers", log / "answers", "--out", out or self.fresh(), *options)
+
+
+def default(bench: Bench) -> None:
+    """50M answers, defaults against crowd-kit's DawidSkene with its defaults."""
+    log, out, labels = bench.log(50), bench.fresh(), bench.fresh()
+    ours, theirs = bench.run(log, out=out), measure(*CROWD_KIT, log / "answers", labels)
+    keys = pandas.read_parquet(log / "keys").set_index("question_id")["correct_choice"]
+    errors = [
+        (
+            pandas.read_parquet(path, columns=["question_id", "choice"])
+            .set_index("question_id")["choice"]
+            .reindex(keys.index)
+            != keys
+        ).sum()
+        for path in (next(out.glob("runs/*/verdicts/method=auto")), labels)
+    ]
+    _compare("crowd-kit", theirs, "crowdqa", ours)
+    print(f"  errors: crowd-kit {errors[1]:,}, auto {errors[0]:,}, of {len(keys):,}")
+
+
+def ds(bench: Bench) -> None:
+    """10M answers, 20 rounds of Dawid-Skene each."""
+    log = bench.log(10)
+    ours = bench.run(log, "--method", "ds", "--set", "fit.max_rounds=20", "--set", "fit.tolerance=0")
+    _compare("crowd-kit", measure(*CROWD_KIT, log / "answers", bench.fresh(), "DawidSkene", 20), "crowdqa", ours)
+
+
+def rounds(bench: Bench) -> None:
+    """A pm round at 10M answers: four blocks against row-level joins."""
+    log = bench.log(10)
+    ours = _round_seconds(bench.run(log, *ROUNDS))
+    theirs = float(measure(sys.executable, PEERS, "row_level_pm", log / "answers").lines[-1][1].split()[-1])
+    print(f"  row-level joins {theirs:.2f} s, four blocks {ours:.2f} s: {theirs / ours:.1f} times")
+
+
+def millionaire(bench: Bench) -> None:
+    """The real Millionaire data, every method and the report, against a bare Spark majority vote."""
+    data = ROOT.parent / "shared" / "data" / "millionaire"
+    inputs = ("--answers", data / "answers.parquet", "--questions", data / "questions.parquet")
+    ours = measure(*CROWDQA, "run", *inputs, "--method", "all", "--out", bench.fresh())
+    _compare("crowdqa", ours, "bare vote", measure(sys.executable, PEERS, "bare_vote", inputs[1], bench.fresh()))
+
+
+def growth(bench: Bench) -> None:
+    """200M answers against 20M, with no memory settings."""
+    large, small = bench.run(bench.log(200)), bench.run(bench.log(20))
+    _compare("200M", large, "20M", small)
+    print(f"  the driver's Python process: {large.own_gigabytes:.2f} GB against {small.own_gigabytes:.2f} GB")
+
+
+def skew(bench: Bench) -> None:
+    """Odd shapes of 10M answers against the usual one."""
+    for shape in ("hot_question", "hot_participant", "once", "sparse"):
+        _compare(shape, bench.run(bench.log(10, shape)), "usual", _usual(bench))
+
+
+def readers(bench: Bench) -> None:
+    """10M answers as one CSV file, and with UUIDs for ids, against parquet with integers."""
+    for shape in ("csv", "uuid"):
+        _compare(shape, bench.run(bench.log(10, shape)), "usual", _usual(bench))
+
+
+def executors(bench: Bench) -> None:
+    """A pm round at 10M answers on a standalone cluster, with one executor of one core and with two."""
+    seconds = []
+    for workers in (1, 2):
+        with standalone(bench.fresh().parent, workers, "3g") as cluster:
+            seconds.append(
+                _round_seconds(bench.run(bench.log(10), *ROUNDS, by=[*cluster.submit, ROOT / "jobs/nightly.py"]))
+            )
+    print(f"  one {seconds[0]:.2f} s, two {seconds[1]:.2f} s: {seconds[0] / seconds[1]:.2f} times")
+
+
+def extras(bench: Bench) -> None:
+    """10M answers with questions and keys: what groups add, and what statistics and the report add."""
+    log = bench.log(10, "full")
+    questions = ("--questions", log / "questions")
+    plain, bare = bench.run(log, *questions), bench.run(log, *questions, "--set", "statistics.enabled=false")
+    report = bare.lines[-1][0] - next(at for at, line in bare.lines if line == "crowdqa: report")
+    _compare("with statistics and report", plain, "without", replace(bare, seconds=bare.seconds - report))
+    _compare(
+        "groups", bench.run(log, *questions, "--installs", log / "installs", "--apps", log / "apps"), "none", plain
+    )
+
+
+def interfaces(bench: Bench) -> None:
+    """The default methods through each interface, and crowd-kit, on a small log and a large one."""
+    for millions in (0.1, 10):
+        log, out = bench.log(millions), bench.fresh()
+        timings = {
+            "command": bench.run(log, out=out),
+            "spark-submit": bench.run(log, by=[*local_submit(), ROOT / "jobs/nightly.py"]),
+            "Python API": measure(sys.executable, "-c", API, log / "answers", bench.fresh()),
+            "--weights-from": bench.run(log, "--weights-from", out),
+            "export": measure(*CROWDQA, "export", out, "--out", bench.fresh()),
+            "show": measure(*CROWDQA, "show", out),
+            "--help": measure(*CROWDQA, "--help"),
+            "crowd-kit": measure(*CROWD_KIT, log / "answers", bench.fresh()),
+        }
+        print(f"  {millions}M: {', '.join(f'{name} {taken.seconds:.1f} s' for name, taken in timings.items())}")
+
+
+def methods(bench: Bench) -> None:
+    """Each method alone, on 10M answers with confidence, and with no keys."""
+    log = bench.log(10, "full")
+    for method in ("mv", "hybrid", "pm", "cm", "ds", "expert", "auto"):
+        print(f"  {method}: {bench.run(log, '--method', method)}")
+
+
+CASES = {
+    case.__name__: case
+    for case in (default, ds, rounds, millionaire, growth, skew, executors, readers, extras, interfaces, methods)
+}
+
+
+@cache
+def _usual(bench: Bench) -> Measured:
+    return bench.run(bench.log(10))
+
+
+def _round_seconds(run: Measured) -> float:
+    ends = [at for at, line in run.lines if "pm: round" in line]
+    return statistics.median(later - earlier for earlier, later in pairwise(ends))
+
+
+def _compare(name: str, taken: Measured, other_name: str, other: Measured) -> None:
+    print(f"  {name} {taken}; {other_name} {other}: {taken.seconds / other.seconds:.2f} times")
+
+
+def main(
+    cases: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(CASES)}. Default: all.")] = None,
+    logs: Annotated[Path, typer.Option(help="Where the simulated logs are kept between runs.")] = ROOT / "build/logs",
+    scale: Annotated[float, typer.Option(help="Multiplies every log's size.")] = 1,
+) -> None:
+    for name in cases or CASES:
+        print(f"{name}: {CASES[name].__doc__}", flush=True)
+        with tempfile.TemporaryDirectory() as outputs:
+            CASES[name](Bench(logs.resolve(), Path(outputs), scale))
+
+
+if __name__ == "__main__":
+    typer.run(main)
