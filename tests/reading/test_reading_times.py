@@ -78,6 +78,12 @@ def test_the_window_ends_with_the_day_in_its_zone(write, read, rows, far_session
     assert rows(read(write("log.csv", log(*times)), {"window": window}), "question_id") == ["1", "2", "4"]
 
 
+def test_the_time_of_a_question_must_be_readable_only_in_a_window(write, read, rows, refusal):
+    path = write("questions.csv", "question_id,asked_at\n1,2024-02-30\n")
+    assert rows(read(path, table="questions"), "asked_at") == [None]
+    assert "is not a time" in refusal(path, {"window.days": 7}, table="questions")
+
+
 def test_old_installs_count_however_few_the_days(write, read, rows):
     path = write("installs.csv", "user_id,app,event_at\na,old,2020-01-01\na,new,2024-03-11\n")
     assert rows(read(path, {"window": {"as_of": "2024-03-10", "days": 1}}, table="installs"), "app_id") == ["old"]

@@ -16,6 +16,7 @@ OPENING, CLOSING = "<crowdqa-refusal>", "</crowdqa-refusal>"
 _FAILED_FILE = re.compile(
     r"(?:error while reading file|Could not read footer for file|cannot be converted in file|Checksum error):? "
     r"(?:\w+\{path=)?(\w+:/[^\s;]+?)[.;]?(?:\s|$)|File (\w+:/\S+) does not exist"
+    r"|(\w+:/[^\n]+?) is not a Parquet file"
 )
 _CAUSES = {
     r"FileNotFoundException|FILE_NOT_EXIST": "was removed while it was being read. Run again once it has settled.",
@@ -29,7 +30,8 @@ _CAUSES = {
         "is not a valid JSON list of records: it may be truncated. Export it again."
     ),
     r"EOFException|ZipException|not a gzip|incorrect (header|data) check|invalid (block|distance|stored|code|literal)"
-    r"|CRC|org.apache.parquet|Parquet\w*Exception|a Parquet file|[Cc]orrupt|FAILED_TO_UNCOMPRESS|ZstdException|unexpected end of": (
+    r"|CRC|org.apache.parquet|Parquet\w*Exception|a Parquet file"
+    r"|[Cc]orrupt|FAILED_TO_UNCOMPRESS|ZstdException|unexpected end of": (
         "is corrupt or truncated. Replace it with a whole copy, or move it out of the input."
     ),
 }
@@ -43,16 +45,20 @@ def refuse_lazily(*parts: str | Column) -> Column:
     return F.raise_error(F.concat_ws("", *pieces))
 
 
-def explain_read_failure(error: Exception) -> Refusal | None:
-    """The refusal that this error amounts to, or None if it is no fault of an input."""
+def explain_read_failure(error: Exception, suspect: str = "An input file") -> Refusal | None:
+    """The refusal that this error amounts to, or None if it is no fault of an input.
+
+    Spark 3.5 does not always say which file it failed to read. The message then names `suspect`.
+    """
     if isinstance(error, Refusal):
         return error
     text = _whole_text(error)
     # A printed plan holds the markers too, but with the arguments of `concat_ws` between them.
     if marked := re.search(f"{OPENING}(?!, )(.*?){CLOSING}", text, re.DOTALL):
         return Refusal(redact(re.sub("^file:/+", "/", marked[1])))
-    failed = _FAILED_FILE.search(text)
-    return _explain(unquote(failed[1] or failed[2]), text) if failed else None
+    if failed := _FAILED_FILE.search(text):
+        return _explain(unquote(next(filter(None, failed.groups()))), text)
+    return _explain(suspect, text) if re.search("LineRecordReader|MultiLineJsonDataSource", text) else None
 
 
 @contextmanager

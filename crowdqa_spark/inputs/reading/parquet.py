@@ -108,6 +108,8 @@ def spark_type(stored: pa.DataType) -> T.DataType | None:
     """None for a type that Spark cannot read, such as a time of day, so that such a column stops nothing."""
     if pa.types.is_dictionary(stored):
         return spark_type(stored.value_type)
+    if pa.types.is_fixed_size_binary(stored):
+        return T.BinaryType()
     if pa.types.is_string_view(stored):
         return T.StringType()
     if isinstance(stored, pa.BaseExtensionType):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
@@ -28,6 +28,7 @@ from crowdqa_spark.settings import Settings
 READER_SETTINGS = {
     "spark.sql.legacy.parquet.nanosAsLong": "true",
     "spark.sql.legacy.javaCharsets": "true",
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM does not compile longer methods: five times slower
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
 }
@@ -37,7 +38,7 @@ def read_source(spark: SparkSession, table: str, location: str, settings: Settin
     """Read a file, folder, glob or `table:db.name`. This changes settings of the session, so the job must own it."""
     _configure(spark)
     request = Request(table, settings)
-    with _refusing():
+    with _refusing(location):
         if location.startswith(catalog.PREFIX):
             return _read_catalog(spark, location, request)
         return _read_location(spark, location, request)
@@ -46,7 +47,7 @@ def read_source(spark: SparkSession, table: str, location: str, settings: Settin
 def adopt_frame(frame: Any, table: str, settings: Settings) -> Source:
     """Take a caller's Spark or pandas DataFrame, or a pandas Series of keys. The session is left as it is."""
     request = Request(table, settings)
-    with _refusing():
+    with _refusing(f"A file of the {table} DataFrame"):
         sheet = sheet_of(frame, request)
         return _assemble([sheet], sheet.origin, request)
 
@@ -61,11 +62,11 @@ def _configure(spark: SparkSession) -> None:
 
 
 @contextmanager
-def _refusing() -> Iterator[None]:
+def _refusing(suspect: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if refusal := explain_read_failure(error):
+        if refusal := explain_read_failure(error, suspect):
             raise refusal from None
         raise
 
@@ -129,7 +130,7 @@ def _assemble(sheets: list[Sheet], name: str, request: Request, notes: Sequence[
     rows = _without_null_types(stack(frames), request.table)
     if any(limits(request.table, request.settings)):
         if (time := TIME_COLUMNS[request.table]) in rows.columns:
-            rows = rows.where(in_window(F.col(time), request.settings, request.table))
+            rows = _keep(rows, in_window(F.col(time), request.settings, request.table))
         else:
             notes.append(f"There is no {time} column, so the window cannot leave out any row that was read.")
     return Source(
@@ -143,6 +144,11 @@ def _assemble(sheets: list[Sheet], name: str, request: Request, notes: Sequence[
         confidence_order=arranged.confidence_order,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _keep(rows: DataFrame, wanted: Column) -> DataFrame:
+    """A filter that stays in place. Spark would move a `where` below the parsing, and parse each row many times."""
+    return rows.withColumn("wanted", F.explode(F.when(wanted, F.array(F.lit(True))))).drop("wanted")
 
 
 def _without_null_types(rows: DataFrame, table: str) -> DataFrame:

@@ -11,9 +11,9 @@ from pyspark.sql import types as T
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading import spellings, times
 from crowdqa_spark.inputs.reading.failures import refuse_lazily
-from crowdqa_spark.inputs.reading.names import TABLES, Kind, kind_of
+from crowdqa_spark.inputs.reading.names import Kind, kind_of
 from crowdqa_spark.inputs.reading.sheet import Request, Sheet, quoted, with_columns
-from crowdqa_spark.inputs.reading.window import TIME_COLUMNS, limits
+from crowdqa_spark.inputs.reading.window import limits
 from crowdqa_spark.inputs.source import Reason
 
 SPACE = " \t\r\n\u00a0\u200b\ufeff"
@@ -150,7 +150,7 @@ class Typing:
 
     def _time(self, rows: DataFrame, field: T.StructField) -> Column | None:
         name, value, zone = field.name, F.col(field.name), self.request.settings.window.timezone
-        windowed = any(limits(self.request.table, self.request.settings))
+        windowed = any(limits("answers" if name == "asked_at" else self.request.table, self.request.settings))
         if _is_text(field):
             sample = self._sample(name)
             if not sample and not self.sheet.sample_is_all:
@@ -163,7 +163,7 @@ class Typing:
             instant = times.from_text(value, sample, zone, windowed)
         else:
             instant = times.from_typed(value, field.dataType, zone, windowed)
-        if name not in TIME_COLUMNS.values() or field.dataType.typeName() in _ALWAYS_TIMES:
+        if (name == "asked_at" and not windowed) or field.dataType.typeName() in _ALWAYS_TIMES:
             return instant
         mend = f"Write times like 2024-03-31 14:05:00, or do without them: --set {self.request.table}.columns.{name}="
         return self._or_refuse(instant, name, "a time", mend)
@@ -191,15 +191,7 @@ def _is_whole(number: Column) -> Column:
 
 
 def _trimmed(field: T.StructField) -> Column | None:
-    if not _is_text(field):
-        return None
-    text = quoted(field.name).cast("string")
-    trimmed = F.btrim(text, F.lit(SPACE))
-    if field.name not in TABLES["answers"]:
-        return trimmed
-    # Looking at both ends costs less than half of a trim. The name is the product's own, so it may go into SQL.
-    tests = (f"{end}with(string({field.name}), '{space}')" for end in ("starts", "ends") for space in SPACE)
-    return F.when(F.expr(" OR ".join(tests)), trimmed).otherwise(text)
+    return F.btrim(quoted(field.name).cast("string"), F.lit(SPACE)) if _is_text(field) else None
 
 
 def _without_blanks(field: T.StructField) -> Column | None:

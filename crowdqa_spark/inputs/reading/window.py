@@ -13,6 +13,7 @@ from crowdqa_spark.settings import Settings
 TIME_COLUMNS = {"answers": "answered_at", "installs": "event_at"}
 Days = tuple[date | None, date | None]  # the first and the last; None leaves that side open
 
+_FOREVER = 1e12  # seconds
 _DATE_KEY = re.compile(r"dt|ds|day|month|((answer|answered|event|log|partition|created)_?)?date|(answer|event)_?day")
 _DATE_VALUE = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d)(?:[T -].*|\d\d)?)?)?")
 
@@ -29,12 +30,11 @@ def limits(table: str, settings: Settings) -> Days:
 def in_window(time: Column, settings: Settings, table: str = "answers") -> Column:
     """True for a time inside the window, for no time, and for any time when there is no window."""
     start, end = _instants(limits(table, settings), settings.window.timezone)
-    inside = F.lit(True)
-    if start:
-        inside &= time >= F.timestamp_seconds(F.lit(int(start.timestamp())))
-    if end:
-        inside &= time < F.timestamp_seconds(F.lit(int(end.timestamp())))
-    return F.coalesce(inside, F.lit(True))
+    if not start and not end:
+        return F.lit(True)
+    # `time` is used once: Spark computes a repeated expression ahead of earlier filters, on the rows that they drop.
+    first, beyond = F.lit(start.timestamp() if start else -_FOREVER), F.lit(end.timestamp() if end else _FOREVER)
+    return F.coalesce(F.width_bucket(F.unix_seconds(time), first, beyond, F.lit(1)) == 1, F.lit(True))
 
 
 def widened(days: Days, zone: tzinfo) -> Days:
