@@ -21,7 +21,8 @@ from crowdqa_spark.methods.labels import Labels
 from crowdqa_spark.methods.posterior import RULED_OUT, softmax
 
 MAX_CLASSES = 50
-LEAST_COUNT = 1e-10  # keeps logarithms finite with no smoothing
+# With no smoothing, a count is at least LEAST_COUNT if the participant ever gave its class, as in crowd-kit.
+LEAST_COUNT, NEVER = 1e-10, 1e-25
 ACCURACY_RANGE = 0.001, 0.999
 ACCURACY_WORTH = 4  # how many answers the prior on a participant's accuracy is worth
 VOICE = 20  # the most answers that one participant counts for in the crowd's matrix
@@ -98,7 +99,7 @@ class DawidSkene(Model):
 
 
 def vote_shares(labels: Labels, weight: Array | None = None) -> Array:
-    votes = labels.restrict(labels.votes(weight) + LEAST_COUNT, 0)  # a key may be a choice that nobody gave
+    votes = labels.restrict(labels.votes(weight) + NEVER, 0)  # a key may be a choice that nobody gave
     return votes / votes.sum(axis=0)
 
 
@@ -124,7 +125,9 @@ def _confusions(counts: Array, accuracy: Array, smoothing: float, shared: Shared
         matrix[diagonal, diagonal] *= odds[some]
         matrix *= smoothing / matrix.sum(axis=0)
         matrix += counts[some].T.reshape(matrix.shape)
-        totals = matrix.clip(LEAST_COUNT, np.inf, out=matrix).sum(axis=0)
+        if not smoothing:
+            np.maximum(matrix, matrix.any(axis=1, keepdims=True) * np.float32(LEAST_COUNT) + NEVER, out=matrix)
+        totals = matrix.sum(axis=0)
         weights[some, : classes**2] = np.log(matrix / totals).reshape(classes**2, -1).T
         weights[some, classes**2 :] = totals.T
     return weights

@@ -27,9 +27,12 @@ CONCENTRATION = 3.0
 PRIOR_WORTH = 10
 # Until a few experts are found their crowd looks alike, and a variance learned from that would keep them hidden.
 SKILL_VARIANCE = 3.0
-SKILL_VARIANCE_WORTH = 100
+SKILL_VARIANCE_WORTH = 20
+# The share of flat questions must be free to reach nearly 1, even on a short log, where everyone is equally able.
+FLAT_SHARE, FLAT_WORTH = 0.05, 3
 # The prior variances of level means: of what all share, of their trend, and of each one's departure from the trend.
 LEVEL_VARIANCES = 4.0, 4.0, 0.25
+INERTIA, FREE_ROUNDS = 0.5, 4
 LEAST_INFORMATION_SHARE = 0.3  # any less, and Newton steps overshoot
 
 
@@ -41,9 +44,10 @@ class Expert(Model):
     tolerance = 1e-3
 
     def start(self, facts: Facts) -> Shared:
-        sizes = resolution(facts.answers, facts.questions)
+        sizes = resolution(facts)
         return {
             **skill_prior.start(facts.groups, centre=0.0, variance=SKILL_VARIANCE),
+            "round": np.array(0),
             "resolution": sizes,
             "open_ended": np.array(facts.classes == 0),
             "has_confidence": np.array(facts.has_confidence),
@@ -51,20 +55,24 @@ class Expert(Model):
             "difficulty": np.zeros(facts.levels + 1),
             "spread": np.array(SPREAD),
             "information_share": np.array(1.0),
+            "flat": np.full(sizes[1], FLAT_SHARE / sizes[1]),
             "concentration": np.array(CONCENTRATION),
         }
 
     def participant_step(self, people: People, evidence: Array | None, state: Any, shared: Shared) -> ParticipantStep:
+        """The state is the evidence behind the last weights."""
         if evidence is None:
             return ParticipantStep(self.newcomer_weights(people, shared))
+        if inertia := _inertia(shared["round"] - 1):
+            evidence = evidence + inertia * (state - evidence)
         pull, information = evidence[:, 0], evidence[:, 1]
         prior = skill_prior.expected(people, shared)
         variance = 1 / (1 / shared["variance"] + information)
         move = variance * (pull - information * prior)
         sums = skill_prior.regression_sums(people, pull, information, shared)
         sums["skill_spread"] = np.array([move @ move, variance @ information])
-        usual_boost = evidence[:, 2:] / people.answers[:, None]
-        return ParticipantStep(np.column_stack([prior + move, variance, usual_boost]).astype(np.float32), sums=sums)
+        weights = np.column_stack([prior + move, variance, evidence[:, 2:] / people.answers[:, None]])
+        return ParticipantStep(weights.astype(np.float32), evidence.astype(np.float32), sums)
 
     def newcomer_weights(self, people: People, shared: Shared) -> Array:
         weights = np.zeros((len(people.answers), 2 + int(shared["has_confidence"])), np.float32)
@@ -72,11 +80,12 @@ class Expert(Model):
         return weights
 
     def question_step(self, block: Block, weights: Array, state: Any, shared: Shared) -> QuestionStep:
-        return Sweep(block, weights, state, shared).run()
+        return Sweep(block, weights, state, shared, _inertia(shared["round"])).run()
 
     def pool(self, shared: Shared, sums: Sums) -> Shared:
         pooled = {
             **shared,
+            "round": np.array(shared["round"] + 1),
             "difficulty": _level_means(shared, sums),
             "information_share": _ratio(sums["informations"], 1.0).clip(LEAST_INFORMATION_SHARE, 1),
             "level_shares": sums["questions"] / sums["questions"].sum(),
@@ -84,8 +93,10 @@ class Expert(Model):
         }
         if "skill_spread" not in sums:  # round 0 knows nobody's skill, and would put all differences down to questions
             return pooled
+        flat = sums["nodes"][-len(shared["flat"]) :]
+        pooled["flat"] = (flat + FLAT_WORTH * FLAT_SHARE / len(flat)) / (sums["nodes"].sum() + FLAT_WORTH)
         pooled["effects"] = skill_prior.fitted_effects(sums)
-        pooled["variance"] = _ratio(sums["skill_spread"], SKILL_VARIANCE, SKILL_VARIANCE_WORTH).clip(0.1, 6)
+        pooled["variance"] = _ratio(sums["skill_spread"], SKILL_VARIANCE, SKILL_VARIANCE_WORTH).clip(0.03, 6)
         pooled["spread"] = np.sqrt(_ratio(sums["difficulty_spread"], SPREAD**2)).clip(0.3, 3)
         pooled["concentration"] = _ratio(sums["wrong_pairs"], CONCENTRATION).clip(1, 30)
         if shared["has_confidence"]:
@@ -102,6 +113,11 @@ class Expert(Model):
         low, below, above, high = (np.interp(ability + z * deviation, points, curve) for z in (-1.96, -1, 1, 1.96))
         skill = (below + above) / 2  # the two-point Gauss-Hermite mean
         return {"weight": expit(ability - means @ shares), "skill": skill, "skill_low": low, "skill_high": high}
+
+
+def _inertia(round_number: Array) -> float:
+    """The share of the last round's evidence that a round keeps. Full steps start quickly, but can end in a swing."""
+    return INERTIA if round_number >= FREE_ROUNDS else 0.0
 
 
 def _ratio(parts: Array, prior: float, worth: float = PRIOR_WORTH) -> Array:

@@ -7,29 +7,39 @@ guesses that go to the truth z. The other guesses' shares integrate in closed fo
 
 Answers enter only through a histogram over ability and choice, so the products are matrix multiplications. Both x and
 b are counted from the mean difficulty of the question's level, so one grid serves every level.
+
+A few more nodes stand for a *flat* question, where R is the same at every ability. Without them, a crowd of equals
+would be read as one in which nobody knows, and whose favourite is therefore wrong.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_softmax, roots_jacobi
+from scipy.special import expit, roots_jacobi, softmax
 
-from crowdqa_spark.engine.block import Array
+from crowdqa_spark.engine.block import Array, Facts
 from crowdqa_spark.engine.model import Shared
 from crowdqa_spark.methods.posterior import WIDEST_GAP
 
 LOWEST_ABILITY, HIGHEST_ABILITY = -6.0, 7.0
-TRUTH_CONCENTRATION = 3.0  # π ~ Beta(3, 3·(K − 1))
+# π ~ Beta(3.5, 3·(K − 1)). Guesses favour the truth a little, so the plurality wins where ability tells nothing.
+TRUTH_COUNT, RIVAL_COUNT = 3.5, 3.0
 MOST_RIVALS = 100  # more choices than this make the nodes for π overflow, and would hardly move them
-NODES_AN_ANSWER = 0.8
-FREE_NODES = 500_000  # nodes times questions that take no noticeable time
+# A round's work is nodes times cells. It may be this much for each answer, or as much as takes no noticeable time.
+WORK_AN_ANSWER, FREE_WORK = 3.2, 2_000_000
+OPEN_ENDED_NODES = 40  # where any answer may be a cell of its own
 FEWEST_NODES, MOST_NODES = 10, 250
 FEWEST_ABILITIES = 12
+CROWD = 50  # the most answers of one ability that count on a question
 
 
-def resolution(answers: int, questions: int) -> Array:
+def resolution(facts: Facts) -> Array:
     """How many abilities, difficulties and guess shares. Few answers make a smooth likelihood, which needs few."""
-    nodes = np.clip(max(NODES_AN_ANSWER * answers, FREE_NODES) / questions, FEWEST_NODES, MOST_NODES)
+    if facts.classes:
+        nodes = max(WORK_AN_ANSWER * facts.answers, FREE_WORK) / (facts.questions * facts.classes)
+    else:
+        nodes = max(min(facts.answers / facts.questions, OPEN_ENDED_NODES), FREE_WORK / facts.answers)
+    nodes = min(max(nodes, FEWEST_NODES), MOST_NODES)
     shares = round(np.sqrt(nodes / 1.5))
     difficulties = round(nodes / shares)
     return np.array([max(difficulties + 2, FEWEST_ABILITIES), difficulties, shares])
@@ -53,24 +63,29 @@ class Grid:
     """Tables over nodes and abilities, for questions with one number of choices."""
 
     def __init__(self, choices: int, shared: Shared) -> None:
-        _, difficulties, shares = shared["resolution"].tolist()
+        bins, difficulties, shares = shared["resolution"].tolist()
         deviation = np.linspace(-1, 1, difficulties) * min(2.75, 0.56 * difficulties)
         # Gauss-Jacobi nodes integrate the prior on π exactly, for up to 2·shares − 1 answers.
-        rivals = min(choices - 1, MOST_RIVALS)
-        roots, masses = roots_jacobi(shares, TRUTH_CONCENTRATION * rivals - 1, TRUTH_CONCENTRATION - 1)
-        log_prior = log_softmax(np.log(masses) - deviation[:, None] ** 2 / 2).reshape(-1, 1)
+        roots, masses = roots_jacobi(shares, RIVAL_COUNT * min(choices - 1, MOST_RIVALS) - 1, TRUTH_COUNT - 1)
+        prior = softmax(np.log(masses) - deviation[:, None] ** 2 / 2).ravel()
         difficulty = np.repeat(deviation * shared["spread"], shares)
-        guess = np.tile((1 + roots) / 2, difficulties)[:, None]
         knows = expit(abilities(shared) - difficulty[:, None])
-        wrong = (1 - knows) * (1 - guess)
-        ones = np.ones_like(guess)
+        wrong = (1 - knows) * np.tile((1 - roots) / 2, difficulties)[:, None]
+        self.prior_variance = float(difficulty**2 @ prior)
+
+        # The last nodes are for a flat question. They say nothing of ability or of b, whose moments stay the prior's.
+        flat_wrong = (np.arange(difficulties) + 0.5) / difficulties * (1 - 1 / choices)
+        self.right = 1 - (wrong := np.vstack([wrong, np.tile(flat_wrong[:, None], bins)]))
+        knows = np.pad(knows, ((0, difficulties), (0, 0)))
+        flat = np.arange(len(knows)) >= len(prior)
+        difficulty = np.pad(difficulty, (0, difficulties))
+        self.moments = np.stack([difficulty, difficulty**2 + flat * self.prior_variance]).astype(np.float32)
+        log_prior = np.log(np.append(prior * (1 - shared["flat"].sum()), shared["flat"]))[:, None]
+        ones = np.ones_like(log_prior)
 
         self.choices = choices
         self.concentration = float(shared["concentration"])
-        self.crowd = 4 * shares**2  # the most answers of one ability whose likelihood these nodes can follow
-        self.right = 1 - wrong
-        self.moments = np.stack([difficulty, difficulty**2]).astype(np.float32)
-        self.prior_variance = float(difficulty**2 @ np.exp(log_prior[:, 0]))
+        self._crowd = min(CROWD, 4 * shares**2)  # the nodes cannot follow a sharper likelihood
         # Last columns let the same products add a constant, or sum over the nodes.
         self._log_odds = np.hstack([_for_lines(np.log(self.right / wrong)), ones]).astype(np.float32)
         self._log_wrong = np.hstack([_for_lines(np.log(wrong)), log_prior]).astype(np.float32)
@@ -84,8 +99,9 @@ class Grid:
         bins, width, questions = histogram.shape
         counts, totals = np.empty((bins + 1, width, questions), np.float32), np.ones((bins + 1, questions), np.float32)
         histogram.sum(axis=1, out=totals[:-1])
-        # Thinning one ability at a time leaves the few able participants at full weight.
-        kept = self.crowd / np.maximum(totals[:-1], self.crowd)
+        # Thousands of answers would magnify any error of the grid or the model into certainty. Thinning them one
+        # ability at a time leaves the few able participants at full weight.
+        kept = self._crowd / np.maximum(totals[:-1], self._crowd)
         np.multiply(histogram, kept[:, None], out=counts[:-1])
         totals[:-1] *= kept
         counts[-1] = self._other_guesses(counts[:-1].sum(axis=0)) + offset
@@ -100,8 +116,13 @@ class Grid:
         gains *= scale
         nodes = joint.sum(axis=1)
         nodes *= scale
-        gains[:-1] -= (self._knows @ nodes)[:, None]
-        return Inference(gains[-1], nodes, gains[:-1], self._fisher @ nodes)
+        slope, information = gains[:-1], self._fisher @ nodes
+        slope -= (self._knows @ nodes)[:, None]
+        if kept.min() < 1:
+            # Had the answers that were thinned away counted, b would have moved until their slopes cancelled.
+            surplus = ((histogram - counts[:-1]) * slope).sum(axis=0).sum(axis=0)
+            slope -= (information * (surplus / ((information * totals[:-1] / kept).sum(axis=0) + 1)))[:, None]
+        return Inference(gains[-1], nodes, slope, information)
 
     def _other_guesses(self, votes: Array) -> Array:
         """log DirMult of the votes for the other choices, less what all candidates have in common."""

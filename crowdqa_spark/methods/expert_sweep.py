@@ -13,8 +13,8 @@ GRADE_TERMS = np.linspace(-1, 1, SUREST + 1) ** np.array([[1], [2]])  # confiden
 
 
 class Sweep:
-    def __init__(self, block: Block, weights: Array, last_slopes: Array | None, shared: Shared) -> None:
-        self.block, self.shared, self.last_slopes = block, shared, last_slopes
+    def __init__(self, block: Block, weights: Array, last_slopes: Array | None, shared: Shared, inertia: float) -> None:
+        self.block, self.shared, self.last_slopes, self.inertia = block, shared, last_slopes, inertia
         # Pairs are held as complex numbers, so that each answer costs one cache miss to read and one to add up.
         self.skills = np.ascontiguousarray(weights[:, :2], np.float32).view(np.complex64).ravel()
         self.evidence = np.zeros(block.participants, complex)
@@ -26,7 +26,7 @@ class Sweep:
         """The evidence is each participant's pull and information on θ, and what their confidence added in all."""
         block, sums, grid = self.block, Sums(), None
         bins, difficulties, shares = self.shared["resolution"].tolist()
-        cells = CHUNK_ENTRIES / (difficulties * shares + 2 * bins)
+        cells = CHUNK_ENTRIES / (difficulties * (shares + 1) + 2 * bins)
         for chunk in block.chunks(int(np.clip(cells * len(block.slot) / block.cells, 1000, 30_000))):
             # Where choices are open-ended, one more stands for all those that nobody gave.
             choices = max(chunk.width + int(self.shared["open_ended"]), 2)
@@ -66,7 +66,7 @@ class Sweep:
         message = np.empty(len(slope), complex)
         message.real, message.imag = slope + information * theta, information
         np.add.at(self.evidence, participant, message)
-        self.slopes[chunk.answers] = slope / SLOPE_UNIT
+        self._remember(slope, chunk)
 
         sums = _difficulty_sums(grid, found, level, len(means))
         sums["informations"] = informations
@@ -81,6 +81,13 @@ class Sweep:
         skill = self.skills.take(participant)
         mean, variance = skill.real, skill.imag
         return mean if self.last_slopes is None else mean - variance * (self.last_slopes[chunk.answers] * SLOPE_UNIT)
+
+    def _remember(self, slope: Array, chunk: Chunk) -> None:
+        """Slopes are damped just as the evidence is, so that the next round takes out exactly what went in."""
+        units = slope.clip(-1, 1) / SLOPE_UNIT
+        if self.inertia and self.last_slopes is not None:
+            units += self.inertia * (self.last_slopes[chunk.answers] - units)
+        self.slopes[chunk.answers] = units
 
 
 class _Bins:
@@ -110,6 +117,7 @@ class _Bins:
 
 def _difficulty_sums(grid: Grid, found: Inference, level: Array, levels: int) -> Sums:
     excess, square = grid.moments @ found.nodes
+    nodes = found.nodes.sum(axis=1).astype(float)
     # The share of the prior's variance that a question's answers remove: how much of an observation of b it is.
     freedom = 1 - (square - excess**2) / grid.prior_variance
     return {
@@ -117,7 +125,8 @@ def _difficulty_sums(grid: Grid, found: Inference, level: Array, levels: int) ->
         "excess": np.bincount(level, excess, levels),
         "freedom": np.bincount(level, freedom, levels),
         "difficulty_spread": np.array([excess @ excess, freedom.sum()], float),
-        "accuracy": found.nodes.sum(axis=1) @ grid.right,
+        "nodes": nodes,
+        "accuracy": nodes @ grid.right,
     }
 
 
