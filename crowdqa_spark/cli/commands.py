@@ -19,7 +19,7 @@ from crowdqa_spark.report.summary import print_summary
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-DEMO_ANSWERS = 40_000
+DEMO_ANSWERS = 25_000
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

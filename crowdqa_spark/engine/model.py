@@ -39,6 +39,10 @@ class Model(ABC):
     learns_from_keys: ClassVar[bool] = False
     needs_keys: ClassVar[bool] = False  # it has nothing else to learn from, so `fit.learn_from_keys` does not apply
 
+    def tolerance_for(self, facts: Facts) -> float:
+        """The change below which a fit has converged, unless `fit.tolerance` says otherwise."""
+        return self.tolerance
+
     def start(self, facts: Facts) -> Shared:
         """The values that all blocks share in round 0."""
         return {}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from crowdqa_spark.engine import one_block, parcels, results
@@ -12,8 +12,6 @@ from crowdqa_spark.engine.packing import Layout
 from crowdqa_spark.frames import union_all
 from crowdqa_spark.workspace import Workspace, spark_settings
 
-# For as long as the engine's tables are read: its rows are megabytes each, and Spark's batches would hold thousands.
-LETTER_BATCHES = {"spark.sql.execution.arrow.maxRecordsPerBatch": 8}
 _LETTER_CACHE = {"spark.sql.inMemoryColumnarStorage.batchSize": 4}
 _ROW_BATCHES = {
     "spark.sql.execution.arrow.maxRecordsPerBatch": 100_000,
@@ -34,6 +32,13 @@ class EngineInput:
     partitions: int
 
 
+def letter_batches(spark: SparkSession) -> dict[str, int]:
+    """For as long as the engine's tables are read: its rows are megabytes each, and a batch holds thousands."""
+    # Spark 4 reads the limit in each task, so a limit on rows would also cripple parcels made again after a loss.
+    limit, value = ("maxBytesPerBatch", 2**24) if spark.version >= "4" else ("maxRecordsPerBatch", 8)
+    return {f"spark.sql.execution.arrow.{limit}": value}
+
+
 def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], dict[str, DataFrame]]:
     """The finished fits, and the tables of `results.schemas`."""
     spark, blocks = workspace.spark, given.layout.blocks
@@ -45,7 +50,7 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
     try:
         with spark_settings(spark, _LETTER_CACHE | _ROW_BATCHES):
             wrapped.persist().count()
-        with spark_settings(spark, _LETTER_CACHE | LETTER_BATCHES | _FIXED_PLANS):
+        with spark_settings(spark, _LETTER_CACHE | letter_batches(spark) | _FIXED_PLANS):
             if blocks == 1:
                 fits, letters = one_block.run(wrapped, given.layout, fits, workspace)
             else:

@@ -1,11 +1,7 @@
 """`auto`: `expert`, unless the log calls for confusion matrices, which `hedged` provides.
 
-Two kinds of log do, if their questions share their classes and the matrices fit in memory:
-
-    participants lean toward labels of their own    rounds 0 and 1 are `expert`'s, and measure the lean on the side
-    very many questions have few answers each       round 0 only counts votes and participants
-
-The chosen model then opens its own fit in the next round.
+It does where participants lean toward labels of their own, the questions share their classes, and the matrices fit in
+memory. Rounds 0 and 1 are `expert`'s, and measure the lean on the side. `ds` would open its own fit in round 2.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +12,7 @@ import numpy as np
 from crowdqa_spark.engine.block import Array, Block, Facts, People
 from crowdqa_spark.engine.model import Model, ParticipantStep, QuestionStep, Shared, Sums
 from crowdqa_spark.methods import lean
-from crowdqa_spark.methods.ds import MAX_CLASSES, vote_shares
+from crowdqa_spark.methods.ds import MAX_CLASSES
 from crowdqa_spark.methods.expert import Expert
 from crowdqa_spark.methods.hedged import HedgedDawidSkene, doubt
 from crowdqa_spark.methods.labels import Labels
@@ -25,8 +21,6 @@ MODELS: dict[str, Model] = {"expert": Expert(), "ds": HedgedDawidSkene()}
 CLEAR_LEAN = 0.01  # a large quiz shows some lean too, since its right answers are not spread evenly over the choices
 STANDARD_ERRORS = 3
 MOST_ENTRIES = 100_000_000  # of all confusion matrices together
-# `expert` pays by the question, and has little to gain from a handful of answers.
-MANY_QUESTIONS, FEW_VOTES = 300_000, 6
 # A small log's rounds cost next to nothing, so it goes on until the slow drifts have settled too.
 SMALL_LOG, FINE_TOLERANCE = 1_000_000, 2e-4
 
@@ -38,18 +32,16 @@ class Auto(Model):
     learns_from_keys = True
     tolerance = 2e-3
 
+    def tolerance_for(self, facts: Facts) -> float:
+        return FINE_TOLERANCE if facts.answers < SMALL_LOG else self.tolerance
+
     def start(self, facts: Facts) -> Shared:
         classes = facts.classes if 2 <= facts.classes <= MAX_CLASSES else 0
-        votes = facts.answers / facts.questions
         values = {
             "round": 0,
             "opens_at": 0,  # the round that is the chosen model's round 0
             "chose_ds": False,
             "classes": classes,
-            "votes": votes,
-            "thin": classes > 0 and facts.questions >= MANY_QUESTIONS and votes < FEW_VOTES,
-            "small": facts.answers < SMALL_LOG,
-            "change": 0.0,
         }
         shared = {name: np.array(value) for name, value in values.items()}
         for name in MODELS if classes else ["expert"]:
@@ -68,28 +60,18 @@ class Auto(Model):
         return replace(step, sums=step.sums | sums)
 
     def question_step(self, block: Block, weights: Array, state: Any, shared: Shared) -> QuestionStep:
-        """The state is the model's own and, on a small log, the last scores."""
-        labels = Labels(block, int(shared["classes"])) if shared["round"] == 0 and shared["classes"] else None
-        if labels and shared["thin"]:
-            return QuestionStep(labels.to_cells(vote_shares(labels)), np.zeros((block.participants, 0), np.float32))
         model, own = _own(_chosen(shared), shared)
-        own_state, before = (None, 0) if _opening(shared) else state
-        step = model.question_step(block, weights, own_state, own)
-        evidence = np.hstack([step.evidence, lean.residuals(labels)]) if labels else step.evidence
-        if not shared["small"]:
-            return QuestionStep(step.scores, evidence, (step.state, None), step.sums)
-        moved = np.array([np.abs(step.scores - before).sum(dtype=float) / 2, block.questions])
-        return QuestionStep(step.scores, evidence, (step.state, step.scores), step.sums | {"moved": moved})
+        step = model.question_step(block, weights, None if _opening(shared) else state, own)
+        if shared["round"] > 0 or not shared["classes"]:
+            return step
+        residuals = lean.residuals(Labels(block, int(shared["classes"])))
+        return replace(step, evidence=np.hstack([step.evidence, residuals]))
 
     def pool(self, shared: Shared, sums: Sums) -> Shared:
         has_room = sums["participants"] * shared["classes"] ** 2 <= MOST_ENTRIES
         pooled = shared | {"round": np.array(shared["round"] + 1), "has_room": np.array(has_room)}
-        if shared["thin"] and shared["round"] == 0:
-            return pooled | {"opens_at": pooled["round"], "chose_ds": pooled["has_room"]}
         model, own = _own(_chosen(shared), shared)
         pooled |= _named(_chosen(shared), model.pool(own, sums))
-        if "moved" in sums:
-            pooled["change"] = np.array(sums["moved"][0] / sums["moved"][1])
         if "lean" in sums:
             size, error = pooled["lean"] = lean.estimate(sums["lean"])
             if has_room and size - STANDARD_ERRORS * error > CLEAR_LEAN:
@@ -98,7 +80,7 @@ class Auto(Model):
 
     def may_stop(self, shared: Shared) -> bool:
         # The last change must lie between two rounds of the chosen model.
-        return bool(shared["round"] > shared["opens_at"] + 1 and shared["change"] < FINE_TOLERANCE)
+        return bool(shared["round"] > shared["opens_at"] + 1)
 
     def describe(self, people: People, step: ParticipantStep, shared: Shared) -> dict[str, Array]:
         model, own = _own(_fitted(shared), shared)
@@ -128,8 +110,6 @@ def _reason(shared: Shared) -> str:
         return f"the questions do not share between 2 and {MAX_CLASSES} choices, as confusion matrices need"
     if not shared["has_room"]:
         return f"the participants' confusion matrices would have over {MOST_ENTRIES:,} entries"
-    if shared["thin"]:
-        return f"{shared['votes']:.1f} answers a question are too few to repay modelling each of so many questions"
     if _opening(shared):
         return "the fit ran out of rounds before ds could start"
     size, error = shared["lean"]

@@ -84,7 +84,7 @@ def _new_fits(models: dict[str, Model], context: Context, answered: DataFrame) -
             model,
             model.start(facts),
             settings.max_rounds,
-            model.tolerance if settings.tolerance is None else settings.tolerance,
+            model.tolerance_for(facts) if settings.tolerance is None else settings.tolerance,
             hidden_fold=fold,
             sees_keys=name in learners,
         )

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from crowdqa_spark.engine import sizing
 from crowdqa_spark.engine.results import DESCRIPTIONS
-from crowdqa_spark.engine.runner import LETTER_BATCHES
+from crowdqa_spark.engine.runner import letter_batches
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.evaluation.agreement import participant_agreement
 from crowdqa_spark.frames import union_all
@@ -49,11 +49,14 @@ class Analysis:
 def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iterator[int]:
     """Fit the session to the log while the work lasts, and give the log's number of partitions."""
     partitions = sizing.partitions_for(workspace.spark, answers.estimated_rows, settings.engine.blocks)
-    fitted: dict[str, object] = {**LETTER_BATCHES, "spark.sql.shuffle.partitions": partitions}
-    # With ICU, the first call of `lower` spends three seconds building tables that it does not use.
-    fitted["spark.sql.icu.caseMappings.enabled"] = "false"
-    if answers.estimated_rows <= sizing.SMALL_LOG:
-        fitted |= sizing.PLAIN_PLANS
+    fitted = {
+        "spark.sql.shuffle.partitions": partitions,
+        # With ICU, the first call of `lower` spends three seconds building tables that it does not use.
+        "spark.sql.icu.caseMappings.enabled": "false",
+        "spark.sql.inMemoryColumnarStorage.compressed": "false",  # compressing triples the cost of caching the log
+        **letter_batches(workspace.spark),
+        **sizing.plan_settings(answers.estimated_rows),
+    }
     with spark_settings(workspace.spark, fitted):
         yield partitions
 

@@ -32,7 +32,8 @@ def log_tables(context: Context) -> dict[str, Table]:
     checked, memberships = context.checked, context.memberships
     tables = _statistics(context) if context.settings.statistics.enabled else {}
     tables["questions"] = Table(agreement.question_entropy(checked.sheet), grows=True)
-    tables["set_aside"] = Table(checked.rows.set_aside, grows=True, excerpt=_first("reason"))
+    unused = Table(checked.rows.set_aside, grows=True, excerpt=_first("reason"))
+    tables["set_aside"] = _empty_unless(checked.rows.reasons, unused)
     if memberships:
         tables["memberships"] = Table(memberships.table, grows=True)
     return tables | (app_tables(memberships.apps) if memberships and memberships.apps else {})
@@ -47,16 +48,17 @@ def verdict_tables(analysis: Analysis, previous_verdicts: DataFrame | None) -> d
     tables = {
         "participants": Table(analysis.participants, grows=True),
         "verdicts": Table(verdicts, grows=True),
-        "accuracy": Table(success if checked.keys else success.limit(0)),
+        "accuracy": _empty_unless(checked.keys, Table(success)),
         "least_sure": Table(review.least_sure(verdicts.where(lead), settings.review.least_sure)),
         "score_bands": Table(review.sureness_of_verdicts(verdicts)),
-        "changes": Table(changes, grows=True, excerpt=_first(~lead, F.desc("score"), "question_id"))
-        if previous_verdicts
-        else Table(changes.limit(0)),
+        "changes": _empty_unless(
+            previous_verdicts, Table(changes, grows=True, excerpt=_first(~lead, F.desc("score"), "question_id"))
+        ),
     }
     if fitting and fitting.fits:
+        has_folds = any(fit["fold"] is not None for fit in fitting.trained.shared)
         tables["weights"] = Table(fitting.trained.weights, grows=True)
-        tables["taught_keys"] = Table(fitting.trained.taught, grows=True)
+        tables["taught_keys"] = _empty_unless(has_folds, Table(fitting.trained.taught, grows=True))
     if checked.keys:
         suspects = review.suspect_keys(judged.where(lead), settings.review.suspect_score)
         tables["calibration"] = Table(accuracy.calibration(judged))
@@ -115,6 +117,11 @@ def _majority_accuracy(analysis: Analysis) -> DataFrame:
     verdicts = decide(votes.majority(analysis.context).withColumn("method", F.lit("mv")))
     judged = verdicts.join(accuracy.keyed(analysis.context.checked.sheet, "level"), "question_id", "inner")
     return accuracy.accuracy(judged, [], "level")
+
+
+def _empty_unless(may_have_rows: object, table: Table) -> Table:
+    """A table that is known to be empty is still published, and costs no Spark job."""
+    return table if may_have_rows else Table(table.frame.limit(0))
 
 
 def _first(*order: Column | str) -> Callable[[DataFrame], DataFrame]:

@@ -49,25 +49,16 @@ def test_questions_with_their_own_choices_go_to_expert():
     assert explanation(replace(LABELLING, open_ended=True), 3).startswith("Chose expert, because the questions do not")
 
 
-@pytest.mark.parametrize("many_questions", [100, 10_000])
-def test_matrices_that_would_not_fit_are_not_chosen(monkeypatch, many_questions):
-    monkeypatch.setattr(auto, "MANY_QUESTIONS", many_questions)
+def test_matrices_that_would_not_fit_are_not_chosen(monkeypatch):
     monkeypatch.setattr(auto, "MOST_ENTRIES", 30 * 3 * 3 - 1)
     assert explanation(LABELLING, 3).startswith("Chose expert, because the participants' confusion matrices")
-
-
-def test_very_many_questions_with_few_answers_go_straight_to_ds(monkeypatch):
-    monkeypatch.setattr(auto, "MANY_QUESTIONS", 100)
-    log = labelling(one_coin=True)
-    assert "answers a question are too few" in explanation(log, 1)
-    assert fitted(Auto(), log, 4, 0).scores == pytest.approx(fitted(HedgedDawidSkene(), log, 3, 0).scores)
 
 
 def test_a_fit_cut_short_at_the_switch_says_that_it_is_experts():
     assert explanation(LABELLING, 1) == "Chose expert, because the fit ran out of rounds before ds could start."
 
 
-def test_only_a_small_log_goes_on_past_the_tolerance(monkeypatch):
+def test_only_a_small_log_gets_the_fine_tolerance(monkeypatch):
     assert fitted(Auto(), LABELLING).fit.changes[-1] < auto.FINE_TOLERANCE
     monkeypatch.setattr(auto, "SMALL_LOG", 0)
     assert fitted(Auto(), LABELLING).fit.changes[-2] > Auto.tolerance
