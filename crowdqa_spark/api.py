@@ -68,8 +68,6 @@ class Result:
         return pandas.Series(labels, name="agg_label", dtype=kind).rename_axis("task")
 
     def release(self) -> None:
-        self.verdicts.unpersist()
-        self.participants.unpersist()
         self._analysis.context.workspace.close()
 
     def __enter__(self) -> Self:
@@ -108,15 +106,17 @@ def aggregate(
         trained = None if weights_from is None else _trained(workspace.spark, weights_from)
         with workspace.work, workspace.results, sized_for(sources["answers"], chosen, workspace) as partitions:
             analysis = analyse(prepare(sources, chosen, partitions, workspace), names, trained)
-            workspace.results.callback(analysis.verdicts.unpersist)
-            workspace.results.callback(analysis.participants.persist().unpersist)
-            union_all(table.select("method") for table in (analysis.verdicts, analysis.participants)).count()
+            # The filter gives each a plan of its own, so that it is cached apart from the work that is let go.
+            outputs = [table.where("true").persist() for table in (analysis.verdicts, analysis.participants)]
+            for table in outputs:
+                workspace.results.callback(table.unpersist)
+            union_all(table.select("method") for table in outputs).count()
             # Success: the results outlive this block.
             workspace.results = workspace.results.pop_all()
     checked = analysis.context.checked
     return Result(
-        analysis.verdicts,
-        analysis.participants,
+        outputs[0],
+        outputs[1],
         checked.rows.set_aside,
         analysis.methods,
         of_log(checked)["rows"],
@@ -173,6 +173,6 @@ def _trained(spark: SparkSession, source: str | PathLike[str] | Run | Result) ->
     if not isinstance(source, Result):
         return (source if isinstance(source, Run) else read_run(spark, source)).trained()
     fitting = source._analysis.fitting
-    if not fitting or not fitting.fits:
+    if not fitting.fits:
         raise Refusal("weights_from has no fitted method to take weights from. Aggregate it by auto or pm.")
     return fitting.trained

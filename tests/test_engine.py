@@ -23,7 +23,7 @@ def extras(spark):
 
 
 def fit(answers, blocks, **extras):
-    methods = FITTED + ["targeted"] * bool(extras)
+    methods = ["mv", *FITTED] + ["targeted"] * bool(extras)
     with cq.aggregate(answers, methods, settings=FIVE_ROUNDS | {"engine.blocks": blocks}, **extras) as result:
         return by_method(result.verdicts), by_method(result.participants, "participant_id")
 
@@ -40,6 +40,7 @@ def assert_same(found, expected, rename=lambda name: name):
             assert found[0][method][rename(question)]["scores"] == pytest.approx(verdict["scores"], abs=1e-4)
         for participant, row in expected[1][method].items():
             assert found[1][method][rename(participant)]["weight"] == pytest.approx(row["weight"], rel=1e-3)
+            assert found[1][method][rename(participant)]["agreement"] == row["agreement"]
 
 
 @pytest.mark.parametrize("blocks", [1, pytest.param(4, marks=pytest.mark.portable), 16, 40])

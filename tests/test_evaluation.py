@@ -42,6 +42,12 @@ def test_agreement_and_review_lists_by_hand(spark):
         assert [(row["question_id"], row["choice"]) for row in result.suspect_keys().collect()] == [("q1", "X")]
 
 
+def test_agreement_with_a_fitted_method_s_verdicts(spark):
+    with cq.aggregate(log(spark, "q1: a=X b=X c=Y; q2: a=Y b=Y c=Y; q3: d=X e=Y"), "pm") as result:
+        found = {row["participant_id"]: (row["answers"], row["agreement"]) for row in result.participants.collect()}
+    assert found == {"a": (2, 1), "b": (2, 1), "c": (2, 0.5), "d": (1, None), "e": (1, None)}
+
+
 def test_statistics_leaderboard_and_advice_by_hand(crowdqa, tmp_path):
     answers = [(n, "steady", "A" if n else "B", "guessing", 3000) for n in range(10)]
     answers += [(n, "lucky", "A", "certain", 500) for n in (0, 1)] + [(n, "slow", "A", "certain", 9000) for n in (0, 1)]

@@ -142,7 +142,9 @@ def test_files_that_arrive_during_a_run_are_not_read(vote, answers, out, monkeyp
 @pytest.mark.portable
 @pytest.mark.skipif("TEST_CONNECT" in os.environ, reason="publishing needs a classic session")
 def test_a_run_through_a_mount_with_a_password_in_its_uri(spark, crowdqa, answers, tmp_path):
-    spark.sparkContext._jsc.hadoopConfiguration().set("fs.viewfs.mounttable.me:hunter2@lake.link./data", tmp_path.as_uri())
+    spark.sparkContext._jsc.hadoopConfiguration().set(
+        "fs.viewfs.mounttable.me:hunter2@lake.link./data", tmp_path.as_uri()
+    )
     lake = "viewfs://me:hunter2@lake/data"
     arguments = (
         "--answers",

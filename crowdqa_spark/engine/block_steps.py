@@ -21,6 +21,8 @@ from crowdqa_spark.engine.results import participant_results, question_results
 
 
 def build_question_block(layout: Layout, number: int, inbox: Inbox) -> Iterator[Letter]:
+    if not inbox["answers"]:
+        return
     packed, names, roster = pack_questions(inbox, layout)
     yield Letter(number, "question_block", number, packed)
     yield Letter(number, "question_names", number, names)
@@ -68,33 +70,40 @@ def score_questions(fits: list[Fit], number: int, inbox: Inbox) -> Iterator[Lett
             sums[index].append(step.sums)
             movements[index] = Movement.between(packed.block, scores, step.scores)
         yield Letter(number, "question_state", number, finals)
-        for home, rows in packed.homes():
-            yield Letter(home, "evidence", number, {index: values[rows] for index, values in evidence.items()})
+        yield from _to_homes(packed, "evidence", number, evidence)
     yield Letter(number, "report", number, (sums, movements))
 
 
-def finish(fits: list[Fit], number: int, inbox: Inbox) -> Iterator[Letter]:
-    order = range(len(fits))
-    if inbox["question_block"]:
-        packed: QuestionBlock = inbox["question_block"][number]
-        finals = [inbox["question_state"][number][index] for index in order]
-        yield from question_results(number, packed, inbox["question_names"][number], fits, finals)
-    if inbox["participant_block"]:
-        people = inbox["participant_block"][number].people
-        steps = [inbox["participant_state"][number][index] for index in order]
-        yield from participant_results(number, people, inbox["participant_names"][number], fits, steps)
+def finish_questions(layout: Layout, fits: list[Fit], number: int, inbox: Inbox) -> Iterator[Letter]:
+    packed: QuestionBlock = inbox["question_block"][number]
+    finals = [inbox["question_state"][number][index] for index in range(len(fits))]
+    tables, agreement = question_results(number, packed, inbox["question_names"][number], layout, fits, finals)
+    yield from tables
+    yield from _to_homes(packed, "agreement", number, agreement)
+
+
+def finish_participants(fits: list[Fit], number: int, inbox: Inbox) -> Iterator[Letter]:
+    residents: ParticipantBlock = inbox["participant_block"][number]
+    steps = [inbox["participant_state"][number][index] for index in range(len(fits))]
+    methods = next(iter(inbox["agreement"].values()))
+    agreement = {method: _add_up(residents, inbox["agreement"], method) for method in methods}
+    yield from participant_results(number, residents.people, inbox["participant_names"][number], fits, steps, agreement)
+
+
+def _to_homes(packed: QuestionBlock, kind: str, sender: int, by_participant: dict[Any, Array]) -> Iterator[Letter]:
+    for home, rows in packed.homes():
+        yield Letter(home, kind, sender, {name: values[rows] for name, values in by_participant.items()})
 
 
 def _running(fits: list[Fit]) -> dict[int, Fit]:
     return {index: fit for index, fit in enumerate(fits) if not fit.finished}
 
 
-def _add_up(residents: ParticipantBlock, evidence: dict[int, dict[int, Array]], index: int) -> Array:
-    width = next(iter(evidence.values()))[index].shape[1]
-    total = np.zeros((len(residents.people.answers), width))
-    for sender, by_fit in evidence.items():
-        total[residents.routes[sender]] += by_fit[index]
-    return total
+def _add_up(residents: ParticipantBlock, letters: dict[int, dict[Any, Array]], name: Any) -> Array:
+    rows = np.concatenate([residents.routes[sender] for sender in letters])
+    values = np.concatenate([letter[name] for letter in letters.values()])
+    shape = len(residents.people.answers), len(rows)
+    return sparse.csc_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)), shape) @ values
 
 
 def _stack(parts: list[Any]) -> Any:

@@ -42,7 +42,7 @@ class ManyBlocks:
                 losses += 1
                 if not lost_checkpoint(error) or losses > MOST_LOSSES:
                     raise
-                log.info("an executor was lost: resuming after round %d", max(0, *(f.rounds for f in self.saved[0])))
+                log.info("an executor was lost: resuming after round %d", max([0, *(f.rounds for f in self.saved[0])]))
 
     def _resume(self) -> tuple[list[Fit], DataFrame]:
         fits, mail = self.saved
@@ -57,7 +57,7 @@ class ManyBlocks:
                 rounds = max(fit.rounds for fit in fits)
                 if self.workspace.scratch and rounds and rounds % ROUNDS_BETWEEN_SAVES == 0:
                     self.saved = fits, self._save(mail)
-            return fits, self._finish(questions, participants, mail, fits)
+            return fits, self._finish(questions, participants, mail, fits, blocks_held)
 
     def _build_blocks(self, held: ExitStack) -> tuple[DataFrame, DataFrame]:
         def build(parcels: DataFrame, step: post.Handler) -> DataFrame:
@@ -79,10 +79,19 @@ class ManyBlocks:
             partial(block_steps.score_questions, fits),
         )
 
-    def _finish(self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit]) -> DataFrame:
-        states = _only(mail, "question_state", "participant_state").union(participants.drop("address"))
-        letters = self.exchange.meet(_only(questions, "question_block", "question_names"), states)
-        results = post.handle(letters, partial(block_steps.finish, fits))
+    def _finish(
+        self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit], held: ExitStack
+    ) -> DataFrame:
+        scored = post.handle(
+            self.exchange.meet(_only(questions, "question_block", "question_names"), _only(mail, "question_state")),
+            partial(block_steps.finish_questions, self.layout, fits),
+        ).localCheckpoint()
+        held.callback(drop_checkpoint, scored)
+        described = post.handle(
+            self.exchange.meet(participants, _only(scored, "agreement").union(_only(mail, "participant_state"))),
+            partial(block_steps.finish_participants, fits),
+        )
+        results = scored.where(F.col("kind") != "agreement").union(described)
         if self.workspace.scratch:
             # A letter's parts may be read back by different tasks, so they are brought together again.
             return self.exchange.deliver(self._save(results)).drop("address")

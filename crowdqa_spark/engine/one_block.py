@@ -38,8 +38,9 @@ def _fit_all(layout: Layout, fits: list[Fit], show_rounds: bool, _: int, inbox: 
         weighed.append(last_weights)
         scored.append((last_scores.scores, last_scores.state))
     yield post.Letter(0, "fits", 0, finished)
-    yield from question_results(0, packed, names, finished, scored)
-    yield from participant_results(0, residents.people, ids, finished, weighed)
+    tables, agreement = question_results(0, packed, names, layout, finished, scored)
+    yield from tables
+    yield from participant_results(0, residents.people, ids, finished, weighed, agreement)
 
 
 class _RoundPrinter:

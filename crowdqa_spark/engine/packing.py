@@ -10,7 +10,7 @@ from scipy import sparse
 
 from crowdqa_spark.engine.block import NO_KEY, SUREST, Array, Block, People
 from crowdqa_spark.engine.fit import Fit
-from crowdqa_spark.engine.parcels import encode, home_of, join_parcels, positions
+from crowdqa_spark.engine.parcels import encode, home_of, join_parcels, positions, rows_of
 from crowdqa_spark.engine.post import Inbox
 
 NO_FOLD = -1
@@ -22,6 +22,7 @@ class Layout:
     classes: list[Any]  # all the log's choices, or none where there are too many
     dense: bool  # a question has a cell for every class that it offers, given or not
     groups: int
+    votes: list[str]  # the methods whose verdicts are given
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class QuestionBlock:
 class QuestionNames:
     questions: pa.Array
     choices: pa.Array  # per cell
+    verdicts: pa.Table | None  # of the methods that need no fit: method, question_id, choice
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,10 @@ def pack_questions(inbox: Inbox, layout: Layout) -> tuple[QuestionBlock, Questio
     answers = pa.concat_tables(inbox["answers"].values())
     question_ids, question = _sorted_codes(answers["question_id"])
     participant_ids, participant = _sorted_codes(answers["participant_id"])
-    choices, choice = _sorted_codes(answers["choice"])
     if layout.classes:
-        classes = pa.array(layout.classes, choices.type)
-        choices, choice = classes, positions(choices, classes)[choice]
+        choices, choice = pa.array(layout.classes), answers["choice"].to_numpy()
+    else:
+        choices, choice = _sorted_codes(answers["choice"])
     sheet = _Sheet(join_parcels(inbox["questions"]), question_ids, choices)
     cell_question, cell_choice, cell = _cells(question, choice, len(choices), sheet.offered() if layout.dense else None)
     widths = np.bincount(cell_question)
@@ -95,7 +97,8 @@ def pack_questions(inbox: Inbox, layout: Layout) -> tuple[QuestionBlock, Questio
         block, sheet.numbers("fold", NO_FOLD)[by_width], _starts(np.bincount(home, minlength=layout.blocks))
     )
     roster = pa.table({"participant_id": participant_ids, "answers": np.bincount(participant)}).take(by_home)
-    return packed, QuestionNames(question_ids.take(by_width), choices.take(cell_choice)), roster
+    names = QuestionNames(question_ids.take(by_width), choices.take(cell_choice), join_parcels(inbox["verdicts"]))
+    return packed, names, roster
 
 
 def pack_participants(inbox: Inbox, layout: Layout) -> tuple[ParticipantBlock, pa.Array]:
@@ -144,7 +147,7 @@ def _cells(question: Array, choice: Array, choices: int, offered: Array | None) 
 def _memberships(rows: pa.Table | None, ids: pa.Array, groups: int) -> Any:
     if rows is None:
         return sparse.csr_array((len(ids), groups), dtype=np.float32)
-    row = _rows_of(rows["participant_id"], ids)
+    row = rows_of(rows["participant_id"], ids)
     answered = row >= 0
     weight, group = rows["weight"].to_numpy()[answered], rows["group"].to_numpy()[answered]
     return sparse.csr_array((weight, (row[answered], group)), shape=(len(ids), groups), dtype=np.float32)
@@ -153,7 +156,7 @@ def _memberships(rows: pa.Table | None, ids: pa.Array, groups: int) -> Any:
 def _published(rows: pa.Table | None, ids: pa.Array) -> dict[tuple[str, int | None], tuple[Array, Array]]:
     if rows is None:
         return {}
-    row = _rows_of(rows["participant_id"], ids)
+    row = rows_of(rows["participant_id"], ids)
     methods, method = encode(rows["method"])
     fold = rows["fold"].fill_null(NO_FOLD).to_numpy()
     published = {}
@@ -162,11 +165,6 @@ def _published(rows: pa.Table | None, ids: pa.Array) -> dict[tuple[str, int | No
         weights = pc.list_flatten(rows["parameters"].take(chosen)).to_numpy().reshape(len(chosen), -1)
         published[methods[index].as_py(), None if hidden == NO_FOLD else hidden] = row[chosen], weights
     return published
-
-
-def _rows_of(column: pa.ChunkedArray, ids: pa.Array) -> Array:
-    distinct, position = encode(column)
-    return positions(distinct, ids)[position]
 
 
 def _plain(column: pa.ChunkedArray) -> pa.Array:

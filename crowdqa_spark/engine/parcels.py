@@ -19,7 +19,9 @@ from crowdqa_spark.engine.block import Array
 
 def by_question(rows: DataFrame, kind: str, blocks: int) -> DataFrame:
     # The hash that partitions the log, so that a partition's rows usually go to a single block.
-    routed = rows.withColumn("block", F.pmod(F.hash("question_id"), F.lit(blocks))) if blocks > 1 else rows
+    routed = (
+        rows.withColumn("block", F.pmod(F.hash("question_id"), F.lit(blocks)).cast("short")) if blocks > 1 else rows
+    )
     return routed.mapInArrow(partial(_wrap, kind, blocks), post.SCHEMA)
 
 
@@ -46,6 +48,12 @@ def positions(column: pa.ChunkedArray, values: pa.Array) -> Array:
     """Where each row's value stands in `values`, or -1."""
     known = pc.index_in(column.cast(values.type), value_set=values)
     return known.fill_null(-1).to_numpy()
+
+
+def rows_of(column: pa.ChunkedArray, ids: pa.Array) -> Array:
+    """As `positions`, looking each distinct value up only once."""
+    distinct, position = encode(column)
+    return positions(distinct, ids)[position]
 
 
 def home_of(participant_ids: pa.Array, blocks: int) -> Array:
@@ -84,8 +92,9 @@ def _wrap(kind: str, blocks: int, batches: Iterable[pa.RecordBatch]) -> Iterator
 
 
 def _compact(rows: pa.Table) -> pa.Table:
-    """Each text once, and buffers of its own: a pickled slice would carry its whole parent."""
-    columns = [pc.dictionary_encode(c) if pa.types.is_string(c.type) else c for c in rows.columns]
+    """Each text and question once, and buffers of its own: a pickled slice would carry its whole parent."""
+    repetitive = (pa.types.is_string(field.type) or field.name == "question_id" for field in rows.schema)
+    columns = [pc.dictionary_encode(c) if often else c for c, often in zip(rows.columns, repetitive, strict=True)]
     return pa.table([pa.concat_arrays(column.chunks) for column in columns], rows.column_names)
 
 

@@ -5,15 +5,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import types as T
 
-from crowdqa_spark.engine.block import Array, People
+from crowdqa_spark.engine.block import UNDECIDED, Array, Block, People, winners
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.model import ParticipantStep
-from crowdqa_spark.engine.packing import QuestionBlock, QuestionNames
+from crowdqa_spark.engine.packing import Layout, QuestionBlock, QuestionNames
+from crowdqa_spark.engine.parcels import positions, rows_of
 from crowdqa_spark.engine.post import Letter
 
 DESCRIPTIONS = ("weight", "skill", "skill_low", "skill_high")
+CHUNK_ANSWERS = 200_000
+NOBODYS_CHOICE = -2
 
 
 def schemas(answers: T.StructType) -> dict[str, T.StructType]:
@@ -27,7 +31,12 @@ def schemas(answers: T.StructType) -> dict[str, T.StructType]:
             "weights": T.ArrayType(number),
             "votes": whole,
         },
-        "participants": {"method": text, "participant_id": participant, **dict.fromkeys(DESCRIPTIONS, number)},
+        "participants": {
+            "method": text,
+            "participant_id": participant,
+            "answers": whole,
+            **dict.fromkeys((*DESCRIPTIONS, "agreement"), number),
+        },
         "weights": {
             "method": text,
             "fold": T.IntegerType(),
@@ -46,17 +55,18 @@ def schemas(answers: T.StructType) -> dict[str, T.StructType]:
 
 
 def question_results(
-    number: int, packed: QuestionBlock, names: QuestionNames, fits: list[Fit], finals: list[tuple[Array, Any]]
-) -> Iterator[Letter]:
-    """`finals` has each fit's last scores and question state."""
-    block = packed.block
+    number: int, packed: QuestionBlock, names: QuestionNames, layout: Layout, fits: list[Fit], finals: list[Any]
+) -> tuple[list[Letter], dict[str, Array]]:
+    """The block's tables, and each method's `_agreement`. `finals` has each fit's last scores and question state."""
+    block, letters = packed.block, []
+    agreement = {method: _agreement(block, _given_winners(block, names, method)) for method in layout.votes}
     cell_fold = np.repeat(packed.fold, block.widths)
     for index, (fit, (scores, state)) in enumerate(zip(fits, finals, strict=True)):
         if (columns := fit.model.tabulate(block, state)) is not None:
             question, slot = columns["question"], columns["slot"]
-            choice = names.choices.take(pa.array(block.cell_starts[question] + slot, mask=slot < 0))
+            choice = names.choices.take(pa.array(block.cell_starts[question] + slot, mask=slot == UNDECIDED))
             table = pa.table({**columns, "question_id": names.questions.take(question), "choice": choice})
-            yield Letter(number, "group_votes", index, table.drop_columns(["question", "slot"]))
+            letters.append(Letter(number, "group_votes", index, table.drop_columns(["question", "slot"])))
         elif fit.hidden_fold is None:
             for other, (blind_scores, _) in zip(fits, finals, strict=True):
                 if other.method == fit.method and other.hidden_fold is not None:
@@ -69,24 +79,70 @@ def question_results(
                 "weights": pa.ListArray.from_arrays(starts, pa.array(scores)),
                 "votes": block.votes,
             }
-            yield Letter(number, "tallies", index, pa.table(tallies))
+            letters.append(Letter(number, "tallies", index, pa.table(tallies)))
+            won = [winners(scores[chunk.cells].reshape(-1, chunk.width)) for chunk in block.chunks(CHUNK_ANSWERS)]
+            agreement[fit.method] = _agreement(block, np.concatenate(won))
+    return letters, agreement
 
 
 def participant_results(
-    number: int, people: People, ids: pa.Array, fits: list[Fit], finals: list[ParticipantStep]
+    number: int,
+    people: People,
+    ids: pa.Array,
+    fits: list[Fit],
+    finals: list[ParticipantStep],
+    agreement: dict[str, Array],
 ) -> Iterator[Letter]:
+    described = {}
     for index, (fit, step) in enumerate(zip(fits, finals, strict=True)):
-        who = {"method": _repeated(fit.method, len(ids)), "participant_id": ids}
-        if fit.hidden_fold is None and (described := fit.model.describe(people, step, fit.shared)):
-            blank = pa.nulls(len(ids), pa.float64())
-            table = pa.table(who | {name: described.get(name, blank) for name in DESCRIPTIONS})
-            yield Letter(number, "participants", index, table)
+        if fit.hidden_fold is None:
+            described[fit.method] = fit.model.describe(people, step, fit.shared)
         # Sparse weights are memberships, which a later run reads from its own inputs.
         if isinstance(step.weights, np.ndarray):
             starts = pa.array(np.arange(len(ids) + 1) * step.weights.shape[1], pa.int32())
-            parameters = pa.ListArray.from_arrays(starts, pa.array(step.weights.astype(np.float32).ravel()))
-            fold = pa.repeat(pa.scalar(fit.hidden_fold, pa.int32()), len(ids))
-            yield Letter(number, "weights", index, pa.table(who | {"fold": fold, "parameters": parameters}))
+            weights = {
+                "method": _repeated(fit.method, len(ids)),
+                "fold": pa.repeat(pa.scalar(fit.hidden_fold, pa.int32()), len(ids)),
+                "participant_id": ids,
+                "parameters": pa.ListArray.from_arrays(starts, pa.array(step.weights.astype(np.float32).ravel())),
+            }
+            yield Letter(number, "weights", index, pa.table(weights))
+    for index, (method, counts) in enumerate(agreement.items()):
+        agreeing, decided = counts.T
+        columns = {
+            "method": _repeated(method, len(ids)),
+            "participant_id": ids,
+            "answers": people.answers,
+            **dict.fromkeys(DESCRIPTIONS, pa.nulls(len(ids), pa.float64())),
+            **described.get(method, {"weight": np.ones(len(ids))}),
+            "agreement": pa.array(agreeing / decided.clip(1), mask=decided == 0),
+        }
+        yield Letter(number, "participants", index, pa.table(columns))
+
+
+def _agreement(block: Block, winner: Array) -> Array:
+    """For each participant, their answers that match the verdict, and their answers on decided questions."""
+    verdict = np.repeat(winner.astype(np.int16), block.votes)
+    counted = (block.participant[chosen] for chosen in (block.slot == verdict, verdict != UNDECIDED))
+    return np.column_stack([np.bincount(who, minlength=block.participants) for who in counted]).astype(np.int32)
+
+
+def _given_winners(block: Block, names: QuestionNames, method: str) -> Array:
+    winner = np.full(block.questions, UNDECIDED)
+    if names.verdicts is None:
+        return winner
+    rows = names.verdicts.filter(pc.equal(names.verdicts["method"].cast(pa.string()), method))
+    if not rows.num_rows:
+        return winner
+    question = rows_of(rows["question_id"], names.questions)
+    choices = pc.dictionary_encode(names.choices)
+    wanted, answered = np.full(block.questions, -1), question >= 0
+    wanted[question[answered]] = positions(rows["choice"], choices.dictionary)[answered]
+    winner[question[answered]] = NOBODYS_CHOICE
+    cell = np.flatnonzero(choices.indices.to_numpy() == np.repeat(wanted, block.widths))
+    question = np.searchsorted(block.cell_starts, cell, side="right") - 1
+    winner[question] = cell - block.cell_starts[question]
+    return winner
 
 
 def _repeated(text: str, rows: int) -> pa.Array:

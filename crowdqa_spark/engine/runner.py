@@ -26,6 +26,7 @@ _FIXED_PLANS = {"spark.sql.adaptive.enabled": "false"}
 class EngineInput:
     answers: DataFrame  # question_id, participant_id, choice, and sureness where known
     questions: DataFrame | None  # one row an answered question: question_id, level, topic, key, fold, offered
+    verdicts: DataFrame | None  # the decided ones of the votes: method, question_id, choice
     memberships: DataFrame | None  # participant_id, group (a number), weight
     published: DataFrame | None  # the `weights` table of an earlier run
     layout: Layout
@@ -42,7 +43,10 @@ def letter_batches(spark: SparkSession) -> dict[str, int]:
 def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], dict[str, DataFrame]]:
     """The finished fits, and the tables of `results.schemas`."""
     spark, blocks = workspace.spark, given.layout.blocks
-    by_question = {"answers": given.answers, "questions": given.questions}
+    answers, classes = given.answers, given.layout.classes
+    if classes:  # a byte crosses to Python much faster than text
+        answers = answers.withColumn("choice", (F.array_position(F.lit(classes), F.col("choice")) - 1).cast("byte"))
+    by_question = {"answers": answers, "questions": given.questions, "verdicts": given.verdicts}
     by_participant = {"memberships": given.memberships, "published": given.published}
     parts = [parcels.by_question(rows, kind, blocks) for kind, rows in by_question.items() if rows is not None]
     parts += [parcels.by_participant(rows, kind, blocks) for kind, rows in by_participant.items() if rows is not None]

@@ -17,7 +17,9 @@ def marked_answers(checked: Checked) -> DataFrame:
     about = checked.sheet.select(
         "question_id", "program_id", "level", "topic", "key", F.col("correct_choice").isNotNull().alias("keyed")
     )
-    return checked.beside_answers(about).withColumn(
+    # Partitioned as the log is, so that the log stays where it is.
+    moved = about.repartition(checked.partitions, "question_id").hint("shuffle_hash")
+    return checked.answers.join(moved, "question_id", "left").withColumn(
         "is_right", F.when(F.col("keyed"), F.col("choice").eqNullSafe(F.col("key")))
     )
 

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crowdqa_spark.engine.block import TIE_TOLERANCE, Array, Block, People
+from crowdqa_spark.engine.block import Array, Block, People, winners
 from crowdqa_spark.engine.model import Model, ParticipantStep, QuestionStep, Shared
 
 CHUNK_ANSWERS = 50_000
-UNDECIDED = -1
 
 
 class ByMembership(Model):
@@ -48,14 +47,12 @@ class GroupVotes(ByMembership):
             votes = (by_question[chunk.questions] @ members).toarray()
             question, group = np.nonzero(votes)
             support = (by_cell[chunk.cells] @ weights).toarray().reshape(len(votes), chunk.width, -1)
-            top = support.max(axis=1)
-            leaders = (support >= top[:, None] * (1 - TIE_TOLERANCE)).sum(axis=1)
             parts.append(
                 {
                     "question": (question + chunk.questions.start).astype(np.int32),
                     "group": group.astype(np.int16),
-                    "slot": np.where(leaders == 1, support.argmax(axis=1), UNDECIDED)[question, group],
-                    "score": top[question, group] / support.sum(axis=1)[question, group],
+                    "slot": winners(support)[question, group],
+                    "score": support.max(axis=1)[question, group] / support.sum(axis=1)[question, group],
                     "votes": votes[question, group],
                 }
             )

@@ -42,7 +42,8 @@ def sort_rows(
         usable = usable.withColumn("sureness", scale.sureness)
     reasons = Counter(profile.reasons)
     if profile.repeated_pairs:
-        pairs = workspace.keep(repeats.repeated_pairs(log.where(F.col("reason").isNull())))
+        counted = repeats.answers_per_pair(log.where(F.col("reason").isNull()))
+        pairs = workspace.keep(counted.where(F.col("count") > 1).drop("count"))
         pairs = pairs.hint("broadcast" if profile.repeated_pairs <= MOST_PAIRS_TO_BROADCAST else "shuffle_hash")
         resolved = workspace.keep(repeats.resolve(usable.join(pairs, repeats.PAIR, "left_semi")))
         losers = resolved.where(F.col("reason").isNotNull())
@@ -82,9 +83,11 @@ class _Profile:
         spelled = choices.spellings(usable).select("usual", F.size("spellings").cast("long").alias("count"))
         confidences = usable.groupBy(stated.alias("text")).count()
         parts = {
-            "reason": log.groupBy(F.col("reason").alias("text")).count(),
+            "reason": log.where(F.col("reason").isNotNull()).groupBy(F.col("reason").alias("text")).count(),
             "choice": _top(spelled, F.desc("count"), choices.MOST_CLASSES + 1),
-            "repeats": repeats.repeated_pairs(usable).groupBy().count(),
+            "repeats": repeats.answers_per_pair(usable).agg(
+                F.count_if(F.col("count") > 1).alias("pairs"), F.sum("count").alias("count")
+            ),
         }
         if "confidence" in log.columns:
             # Blanks sort first, and the extremes of a continuous scale come next.
@@ -93,14 +96,14 @@ class _Profile:
         found: dict[str, list[Any]] = {"reason": [], "choice": [], "confidence": [], "repeats": []}
         for row in union_all(part.withColumn("part", F.lit(name)) for name, part in parts.items()).collect():
             found[row["part"]].append(row)
-        self.rows = sum(row["count"] for row in found["reason"])
-        self.reasons = {row["text"]: row["count"] for row in found["reason"] if row["text"]}
+        self.rows = sum(row["count"] or 0 for row in (*found["reason"], *found["repeats"]))
+        self.reasons = {row["text"]: row["count"] for row in found["reason"]}
         self.choices = [row["usual"] for row in found["choice"]]
         self.has_variants = any(row["count"] > 1 for row in found["choice"])
         self.confidences = [row["text"] for row in found["confidence"] if row["text"] is not None]
         blanks = (row for row in found["confidence"] if (row["text"] or "").strip().lower() in ("", "nan"))
         self.missing_confidence = sum(row["count"] for row in blanks)
-        self.repeated_pairs = found["repeats"][0]["count"]
+        self.repeated_pairs = found["repeats"][0]["pairs"]
 
 
 def _top(frame: DataFrame, order: Column, rows: int) -> DataFrame:

@@ -47,11 +47,6 @@ class Checked:
         """A table by question, with a row of nulls for each question that it lacks."""
         return self.sheet.select("question_id").join(by_question.hint("shuffle_hash"), "question_id", "left")
 
-    def beside_answers(self, by_question: DataFrame) -> DataFrame:
-        """Each answer with its question's row of another table, leaving the log where it is."""
-        moved = by_question.repartition(self.partitions, "question_id").hint("shuffle_hash")
-        return self.answers.join(moved, "question_id", "left")
-
 
 def check(
     answers: Source, questions: Source | None, settings: Settings, partitions: int, workspace: Workspace
@@ -64,7 +59,7 @@ def check(
     rows = sort_rows(answers, offered, order, partitions, workspace)
     labels = [] if described is None else list(choices.offered_columns(described.columns))
     classes = choices.classes(rows.given_choices, labels, rows.used.schema["choice"].dataType)
-    sheet = question_table.make_sheet(rows.used, rows.set_aside, described, classes)
+    sheet = question_table.make_sheet(rows.used, rows.set_aside if rows.reasons else None, described, classes)
     if "asked_at" in sheet.columns:
         sheet = sheet.where(F.col("in_answers") | in_window(F.col("asked_at"), settings))
     sheet = workspace.keep(sheet)

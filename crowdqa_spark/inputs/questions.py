@@ -43,20 +43,23 @@ def offered_choices(questions: DataFrame) -> DataFrame | None:
     return questions.select("question_id", labels.alias("offered")).where(F.size("offered") > 0)
 
 
-def make_sheet(used: DataFrame, set_aside: DataFrame, questions: DataFrame | None, classes: list[Any]) -> DataFrame:
+def make_sheet(
+    used: DataFrame, set_aside: DataFrame | None, questions: DataFrame | None, classes: list[Any]
+) -> DataFrame:
     """Every question of either input, with its `choices` and their `counts`.
 
     `correct_choice` is the key as it came; `key` is the same in the answers' spelling, or null if no answer has it.
     """
-    # A question all of whose rows were set aside still gets its verdict.
-    named = set_aside.where(F.col("question_id").isNotNull()).select("question_id").distinct()
     tally = used.groupBy("question_id", "choice").count()
     ballots = tally.groupBy("question_id").agg(
         F.collect_list("choice").alias("choices"),
         F.collect_list("count").alias("counts"),
         F.sum("count").alias("votes"),
     )
-    sheet = ballots.join(named, "question_id", "full").withColumn("in_answers", F.lit(True))
+    if set_aside is not None:  # a question all of whose rows were set aside still gets its verdict
+        named = set_aside.where(F.col("question_id").isNotNull()).select("question_id").distinct()
+        ballots = ballots.join(named, "question_id", "full")
+    sheet = ballots.withColumn("in_answers", F.lit(True))
     if questions is None:
         sheet = sheet.withColumns({name: F.lit(None).cast(kind) for name, kind in _ABSENT.items()})
         sheet = sheet.withColumns({"rival_keys": F.lit(None).cast("array<string>"), "listed": F.lit(False)})

@@ -8,9 +8,9 @@ from crowdqa_spark.inputs.source import Reason
 PAIR = ["question_id", "participant_id"]
 
 
-def repeated_pairs(answers: DataFrame) -> DataFrame:
-    # Counting costs a third of the sort that ranking needs, so only the few pairs found here are ranked.
-    return answers.groupBy(*PAIR).count().where(F.col("count") > 1).select(*PAIR)
+def answers_per_pair(answers: DataFrame) -> DataFrame:
+    # Counting costs a third of the sort that ranking needs, so only the pairs that repeat are ranked.
+    return answers.groupBy(*PAIR).count()
 
 
 def resolve(repeats: DataFrame) -> DataFrame:

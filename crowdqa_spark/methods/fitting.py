@@ -36,8 +36,13 @@ class Fitting:
     blocks: int
 
 
-def fit_methods(methods: dict[str, Fitted], context: Context, trained: Trained | None) -> Fitting:
-    """Fit the methods, or with `trained` score by its weights. Groups vote in the same pass."""
+def fit_methods(
+    methods: dict[str, Fitted], votes: list[str], voted: DataFrame | None, context: Context, trained: Trained | None
+) -> Fitting:
+    """Fit the methods, or with `trained` score by its weights.
+
+    In the same pass groups vote, and participants are compared with all verdicts, those `voted` by `votes` included.
+    """
     checked, settings, memberships = context.checked, context.settings, context.memberships
     models = {name: method.model(settings) for name, method in methods.items()}
     answered = checked.sheet.where(F.col("votes") > 0)
@@ -54,7 +59,7 @@ def fit_methods(methods: dict[str, Fitted], context: Context, trained: Trained |
         taught = answered.where(F.col("key").isNotNull() & F.col("fold").isNotNull()).select("question_id", "fold")
     if memberships:
         fits.append(Fit(GROUP_VOTES, GroupVotes(), {}, max_rounds=0, tolerance=0))
-    given = _engine_input(context, answered, vocabulary, trained)
+    given = _engine_input(context, answered, votes, voted, vocabulary, trained)
     fits, tables = run_fits(given, fits, context.workspace)
     fits = [fit for fit in fits if fit.method in models]
     trained = trained or Trained.of(fits, vocabulary, tables["weights"], taught)
@@ -95,7 +100,12 @@ def _new_fits(models: dict[str, Model], context: Context, answered: DataFrame) -
 
 
 def _engine_input(
-    context: Context, answered: DataFrame, vocabulary: Vocabulary, trained: Trained | None
+    context: Context,
+    answered: DataFrame,
+    votes: list[str],
+    voted: DataFrame | None,
+    vocabulary: Vocabulary,
+    trained: Trained | None,
 ) -> EngineInput:
     checked, classes = context.checked, vocabulary.classes
     offered = _offered_bits(answered.columns, classes)
@@ -114,9 +124,10 @@ def _engine_input(
     return EngineInput(
         answers=checked.answers.drop("response_ms"),
         questions=questions if says_something else None,
+        verdicts=voted.dropna(subset="choice").select("method", "question_id", "choice") if voted else None,
         memberships=memberships,
         published=ids.like(trained.weights, checked.answers, "participant_id") if trained else None,
-        layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups)),
+        layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups), votes),
         partitions=checked.partitions,
     )
 

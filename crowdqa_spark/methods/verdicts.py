@@ -9,7 +9,7 @@ from crowdqa_spark.engine.block import TIE_TOLERANCE
 def decide(tallies: DataFrame) -> DataFrame:
     """`tallies` has `method`, `question_id`, `choices`, their `weights`, and `votes`; the arrays may be null."""
     ranked = F.sort_array("weights", asc=False)
-    summed = tallies.withColumns(
+    summed = tallies.withColumn("weights", F.col("weights").cast("array<double>")).withColumns(
         {
             "total": F.aggregate(ranked, F.lit(0.0), lambda total, weight: total + weight),
             "top": F.array_max("weights"),

@@ -9,10 +9,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.engine import sizing
-from crowdqa_spark.engine.results import DESCRIPTIONS
 from crowdqa_spark.engine.runner import letter_batches
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.evaluation.agreement import participant_agreement
 from crowdqa_spark.frames import union_all
 from crowdqa_spark.groups.memberships import find_memberships
 from crowdqa_spark.inputs.checked import check, refuse_unusable
@@ -33,9 +31,12 @@ class Analysis:
     context: Context
     methods: dict[str, dict[str, Any]]  # what the manifest says of each
     skipped: dict[str, str]
-    verdicts: DataFrame  # cached, for the caller to release
-    participants: DataFrame
-    fitting: Fitting | None
+    verdicts: DataFrame
+    fitting: Fitting
+
+    @property
+    def participants(self) -> DataFrame:
+        return self.fitting.tables["participants"]
 
     @property
     def lead(self) -> str:
@@ -54,6 +55,8 @@ def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iter
         # With ICU, the first call of `lower` spends three seconds building tables that it does not use.
         "spark.sql.icu.caseMappings.enabled": "false",
         "spark.sql.inMemoryColumnarStorage.compressed": "false",  # compressing triples the cost of caching the log
+        # Past 128 groups, Spark would sort all rows to collect each question's few choices.
+        "spark.sql.objectHashAggregate.sortBased.fallbackThreshold": 50_000,
         **letter_batches(workspace.spark),
         **sizing.plan_settings(answers.estimated_rows),
     }
@@ -84,35 +87,26 @@ def analyse(context: Context, names: Sequence[str], trained: Trained | None = No
     chosen, skipped = registry.choose(names, context, trained.methods if trained else None)
     methods = {name: registry.METHODS[name] for name in chosen}
     fitted = {name: method for name, method in methods.items() if isinstance(method, Fitted)}
-    fitting = fit_methods(fitted, context, trained) if fitted or context.memberships else None
-    checked = context.checked
-    tallies = [m.tally(context).withColumn("method", F.lit(name)) for name, m in methods.items() if isinstance(m, Vote)]
-    if fitting and fitted:
-        tallies.append(fitting.tables["tallies"])
+    keep, checked = context.workspace.keep, context.checked
+    votes = {
+        name: decide(method.tally(context).withColumn("method", F.lit(name)))
+        for name, method in methods.items()
+        if isinstance(method, Vote)
+    }
+    verdicts = [keep(union_all(votes.values()))] if votes else []
+    fitting = fit_methods(fitted, list(votes), next(iter(verdicts), None), context, trained)
+    if fitted:
+        tallies = [fitting.tables["tallies"]]
         if checked.answered < checked.questions:
             unanswered = checked.sheet.where(F.col("votes") == 0)
             tallies.append(unanswered.select("question_id", F.explode(F.lit(list(fitted))).alias("method")))
-    as_numbers = F.col("weights").cast("array<double>")
-    verdicts = decide(union_all(t.withColumn("weights", as_numbers) if "weights" in t.columns else t for t in tallies))
-    verdicts = verdicts.persist()
-    participants = _participants(participant_agreement(checked, verdicts, chosen), fitting if fitted else None)
+        verdicts.append(keep(decide(union_all(tallies))))
     outcomes = {name: _outcome(name, fitting, replayed=trained is not None) for name in chosen}
-    return Analysis(context, outcomes, skipped, verdicts, participants, fitting)
+    return Analysis(context, outcomes, skipped, union_all(verdicts), fitting)
 
 
-def _participants(agreement: DataFrame, fitting: Fitting | None) -> DataFrame:
-    if fitting:
-        described = agreement.join(
-            fitting.tables["participants"].hint("shuffle_hash"), ["method", "participant_id"], "left"
-        )
-    else:
-        described = agreement.withColumns({name: F.lit(None).cast("double") for name in DESCRIPTIONS})
-    equal_votes = described.withColumn("weight", F.coalesce("weight", F.lit(1.0)))
-    return equal_votes.select("method", "participant_id", "answers", *DESCRIPTIONS, "agreement")
-
-
-def _outcome(name: str, fitting: Fitting | None, replayed: bool) -> dict[str, Any]:
-    fits = [fit for fit in (fitting.fits if fitting else []) if fit.method == name]
+def _outcome(name: str, fitting: Fitting, replayed: bool) -> dict[str, Any]:
+    fits = [fit for fit in fitting.fits if fit.method == name]
     if not fits:
         return {}
     main = fits[0]

@@ -106,13 +106,12 @@ def _write_results(
         writer.start(log_tables(context))
         alpha = writer.pool.submit(krippendorff_alpha, context.checked.sheet)
         analysis = analyse(context, methods, trained)
-        workspace.work.callback(analysis.verdicts.unpersist)
     with stage("tables"):
         previous = _previous_run(store, writer.run_id, workspace.spark)
         writer.start(verdict_tables(analysis, previous.table("verdicts") if previous else None))
         row_counts, shown = writer.finish()
     fitting, memberships = analysis.fitting, context.memberships
-    if fitting and fitting.fits:
+    if fitting.fits:
         store.write_file(writer.run_id, MODELS, json.dumps(fitting.trained.to_json()))
     manifest["counts"]["participants"] = row_counts["participants"] // len(analysis.methods)
     manifest |= {
@@ -120,7 +119,7 @@ def _write_results(
         "lead_method": analysis.lead,
         "methods": analysis.methods,
         "skipped_methods": analysis.skipped,
-        "blocks": fitting.blocks if fitting else 0,
+        "blocks": fitting.blocks,
         "krippendorff_alpha": alpha.result(),
         "apps": memberships.apps.summary if memberships and memberships.apps else None,
         "accuracy": shown["accuracy"],

@@ -55,7 +55,7 @@ def verdict_tables(analysis: Analysis, previous_verdicts: DataFrame | None) -> d
             previous_verdicts, Table(changes, grows=True, excerpt=_first(~lead, F.desc("score"), "question_id"))
         ),
     }
-    if fitting and fitting.fits:
+    if fitting.fits:
         has_folds = any(fit["fold"] is not None for fit in fitting.trained.shared)
         tables["weights"] = Table(fitting.trained.weights, grows=True)
         tables["taught_keys"] = _empty_unless(has_folds, Table(fitting.trained.taught, grows=True))
@@ -65,9 +65,7 @@ def verdict_tables(analysis: Analysis, previous_verdicts: DataFrame | None) -> d
         tables["suspect_keys"] = Table(
             suspects, grows=True, excerpt=_first(F.desc("score"), F.desc("votes"), "question_id")
         )
-    return (
-        _group_tables(analysis, fitting) if fitting and fitting.groups and analysis.context.memberships else {}
-    ) | tables
+    return (_group_tables(analysis, fitting) if fitting.groups and analysis.context.memberships else {}) | tables
 
 
 def app_tables(apps: Apps) -> dict[str, Table]:

@@ -95,7 +95,13 @@ class Fitted:
 
 def fitted(model, log, rounds=100, tolerance=None):
     block, _, cells = log.block()
-    start = Fit("test", model, model.start(log.facts), rounds, model.tolerance_for(log.facts) if tolerance is None else tolerance)
+    start = Fit(
+        "test",
+        model,
+        model.start(log.facts),
+        rounds,
+        model.tolerance_for(log.facts) if tolerance is None else tolerance,
+    )
     fit, weighed, scored = fit_in_memory(start, block, log.people)
     scores = np.zeros((log.questions, log.choices))
     scores[cells] = scored.scores
