@@ -32,6 +32,17 @@ JOB_SETTINGS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",  # Spark's lines bury ours, and repeat paths with their credentials
 }
+# The classes are Spark's own, so they need no verifying, and there are enough to force full collections.
+JAVA_OPTIONS = (
+    "-XX:+UseParallelGC -XX:-UsePerfData -XX:MetaspaceSize=256m "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
+# Left alone, Java's optimising compiler takes a third of the processor time of a run on ten million answers.
+QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+LEAN_COMPILER = (
+    "-XX:MaxInlineLevel=6 -XX:FreqInlineSize=80 -XX:InlineSmallCode=700 -XX:LoopOptsCount=5 -XX:-DoEscapeAnalysis "
+    "-XX:Tier4InvocationThreshold=50000 -XX:Tier4CompileThreshold=100000"
+)
 
 
 def start_session(small: bool = False, extra: Mapping[str, str] | None = None) -> SparkSession:
@@ -58,18 +69,13 @@ def _local_settings(small: bool) -> dict[str, str]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Spark spills to disk past its heap, so most of the memory is left to the Python workers.
     heap = max(2**30, min(psutil.virtual_memory().total // 4, cores * 2**31))
-    # The classes are Spark's own, and verifying them is a tenth of a small run.
-    java_options = (
-        "-XX:+UseParallelGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
-        + " -XX:TieredStopAtLevel=1" * small
-    )
     return {
         "spark.master": f"local[{cores}]",
         "spark.app.name": "crowdqa",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{heap // 2**20}m",
-        "spark.driver.extraJavaOptions": java_options,
+        "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} {QUICK_COMPILER if small else LEAN_COMPILER}",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(cores if small else 8 * cores),
         "spark.sql.warehouse.dir": str(Path(tempfile.gettempdir()) / "crowdqa-warehouse"),

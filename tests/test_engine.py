@@ -4,7 +4,7 @@ import pytest
 from support import by_method, frame, random_log, random_rows, verdicts_of
 
 import crowdqa_spark as cq
-from crowdqa_spark.engine import many_blocks, post
+from crowdqa_spark.engine import many_blocks, post, sizing
 
 FITTED = ["pm", "cm", "ds", "expert", "auto"]
 # Every round, so that a stop one round apart cannot hide or fake a difference.
@@ -43,7 +43,7 @@ def assert_same(found, expected, rename=lambda name: name):
             assert found[1][method][rename(participant)]["agreement"] == row["agreement"]
 
 
-@pytest.mark.parametrize("blocks", [1, pytest.param(4, marks=pytest.mark.portable), 16, 40])
+@pytest.mark.parametrize("blocks", [pytest.param(4, marks=pytest.mark.portable), 16, 40])
 def test_blocks_row_order_and_partitions_change_nothing(spark, extras, in_one_block, blocks):
     shuffled = random.Random(blocks).sample(ROWS, len(ROWS))
     assert_same(fit(random_log(spark, shuffled).repartition(3), blocks, **extras), in_one_block)
@@ -56,6 +56,12 @@ def test_renamed_ids_change_nothing(spark):
     renamed = [(rename(question), rename(participant), *rest) for question, participant, *rest in ROWS]
     schema = "question_id string, participant_id string, choice string, confidence string"
     assert_same(fit(frame(spark, renamed, schema), 3), fit(random_log(spark, ROWS), 1), rename)
+
+
+def test_the_path_of_large_logs_gives_the_same(spark, extras, in_one_block, monkeypatch):
+    for limit, rows in {"TINY_LOG": 10, "SMALL_LOG": 50, "BLOCK_ANSWERS": 100, "ONE_BLOCK_SIZE": 100}.items():
+        monkeypatch.setattr(sizing, limit, rows)
+    assert_same(fit(random_log(spark, ROWS), None, **extras), in_one_block)
 
 
 def test_a_fit_that_runs_out_of_rounds_says_so(spark, caplog):

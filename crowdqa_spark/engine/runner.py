@@ -30,7 +30,7 @@ class EngineInput:
     memberships: DataFrame | None  # participant_id, group (a number), weight
     published: DataFrame | None  # the `weights` table of an earlier run
     layout: Layout
-    partitions: int
+    tasks: int
 
 
 def letter_batches(spark: SparkSession) -> dict[str, int]:
@@ -60,9 +60,7 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
             else:
                 for_questions = F.col("kind").isin(*by_question)
                 sides = wrapped.where(for_questions), wrapped.where(~for_questions)
-                fits, letters = ManyBlocks(*sides, given.layout, min(blocks, max(2, given.partitions)), workspace).run(
-                    fits
-                )
+                fits, letters = ManyBlocks(*sides, given.layout, given.tasks, workspace).run(fits)
     finally:
         wrapped.unpersist()
     schemas = results.schemas(given.answers.schema)

@@ -31,8 +31,13 @@ def partitions_for(spark: SparkSession, rows: int, blocks: int | None) -> int:
     return ceil(partitions / (blocks or 1)) * (blocks or 1)
 
 
-def blocks_for(answers: int, cells: int, partitions: int) -> int:
-    size = max(answers, cells)
+def tasks_for(blocks: int, size: int, partitions: int) -> int:
+    """A Python task has a fixed cost, so small blocks share one."""
+    return min(blocks, max(2, partitions // PARTITIONS_PER_BLOCK, ceil(size / BLOCK_ANSWERS)))
+
+
+def blocks_for(size: int, partitions: int) -> int:
+    """`size` is the number of answers or of cells, whichever is larger."""
     if size <= ONE_BLOCK_SIZE:
         return 1
     return max(2, partitions // PARTITIONS_PER_BLOCK, ceil(size / ONE_BLOCK_SIZE))

@@ -109,8 +109,8 @@ def _engine_input(
 ) -> EngineInput:
     checked, classes = context.checked, vocabulary.classes
     offered = _offered_bits(answered.columns, classes)
-    cells = checked.answered * len(classes) if vocabulary.dense else checked.cells
-    blocks = context.settings.engine.blocks or sizing.blocks_for(checked.used, cells, checked.partitions)
+    size = max(checked.used, checked.answered * len(classes) * vocabulary.dense)
+    blocks = context.settings.engine.blocks or sizing.blocks_for(size, checked.partitions)
     questions = answered.select(
         "question_id",
         "key",
@@ -128,7 +128,7 @@ def _engine_input(
         memberships=memberships,
         published=ids.like(trained.weights, checked.answers, "participant_id") if trained else None,
         layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups), votes),
-        partitions=checked.partitions,
+        tasks=sizing.tasks_for(blocks, size, checked.partitions),
     )
 
 
