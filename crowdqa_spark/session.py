@@ -16,6 +16,7 @@ from typing import TextIO
 
 import psutil
 import pyspark
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from crowdqa_spark.errors import JavaMissing
@@ -63,6 +64,14 @@ def start_session(small: bool = False, extra: Mapping[str, str] | None = None) -
             return SparkSession.builder.config(map={**_local_settings(small), **settings}).getOrCreate()
         except Exception as error:
             raise RuntimeError(f"Spark did not start:\n{''.join(noise)}") from error
+
+
+def current_session() -> SparkSession:
+    """The caller's session, or a local one if there is none."""
+    try:
+        return SparkSession.active()
+    except PySparkRuntimeError:
+        return start_session()
 
 
 def _local_settings(small: bool) -> dict[str, str]:

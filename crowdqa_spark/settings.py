@@ -196,9 +196,8 @@ def reference() -> str:
         literals = [part for part in (field.annotation, *get_args(field.annotation)) if get_origin(part) is Literal]
         options = "".join(f" One of `{'`, `'.join(get_args(literal))}`." for literal in literals)
         shown = "" if default in (None, {}) else f"`{json.dumps(default)}`"
-        lines[
-            f"| `{'<table>' if name in Table.model_fields else section}.{name}` | {shown} | {field.description}{options} |"
-        ] = None
+        owner = "<table>" if name in Table.model_fields else section
+        lines[f"| `{owner}.{name}` | {shown} | {field.description}{options} |"] = None
     return "\n".join(lines)
 
 

@@ -45,7 +45,9 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
     spark, blocks = workspace.spark, given.layout.blocks
     answers, classes = given.answers, given.layout.classes
     if classes:  # a byte crosses to Python much faster than text
-        answers = answers.withColumn("choice", (F.array_position(F.lit(classes), F.col("choice")) - 1).cast("byte"))
+        answers = answers.withColumn(
+            "choice", (F.call_function("array_position", F.lit(classes), F.col("choice")) - 1).cast("byte")
+        )
     by_question = {"answers": answers, "questions": given.questions, "verdicts": given.verdicts}
     by_participant = {"memberships": given.memberships, "published": given.published}
     parts = [parcels.by_question(rows, kind, blocks) for kind, rows in by_question.items() if rows is not None]

@@ -18,7 +18,7 @@ def decide(tallies: DataFrame) -> DataFrame:
     )
     answered = F.coalesce(F.col("total") > 0, F.lit(False))
     decided = answered & (F.col("second") < F.col("top") * (1 - TIE_TOLERANCE))
-    winner = F.try_element_at("choices", F.array_position("weights", F.col("top")).cast("int"))
+    winner = F.try_element_at("choices", F.expr("int(array_position(weights, top))"))
     shares = F.transform("weights", lambda weight: weight / F.col("total"))
     return summed.select(
         "method",

@@ -1,5 +1,6 @@
 """From sources to verdicts and participants: the part of a run that the command and the Python API share."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -74,6 +75,11 @@ def explained_failures() -> Iterator[None]:
     except Exception as error:
         if refusal := explain_read_failure(error):
             raise refusal from None
+        if "Python worker" in str(error) and (module := re.search(r"No module named '(\w+)", str(error))):
+            raise Refusal(
+                f"Spark's Python workers cannot import {module[1]}.\nSet PYSPARK_PYTHON to a Python that has it, or "
+                "ship the files of `make dist` with --py-files and --archives."
+            ) from None
         raise
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyspark
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
@@ -13,6 +12,7 @@ from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.parquet import spark_type
 from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position, refuse_if_too_wide
 from crowdqa_spark.inputs.reading.times import from_wall_clock
+from crowdqa_spark.session import current_session
 
 
 def sheet_of(frame: Any, request: Request) -> Sheet:
@@ -45,7 +45,7 @@ def _from_pandas(frame: pd.DataFrame, origin: str, request: Request) -> Sheet:
         [T.StructField(name, spark_type(array.type) or T.NullType()) for name, array in arrays.items()]
     )
     data = table if pyspark.__version__ >= "4" else list(zip(*table.to_pydict().values(), strict=True))
-    rows = SparkSession.builder.getOrCreate().createDataFrame(data, schema)
+    rows = current_session().createDataFrame(data, schema)
     for name, stored in times.items():
         instant = F.timestamp_micros(name)
         rows = rows.withColumn(
