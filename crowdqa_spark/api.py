@@ -126,7 +126,8 @@ def aggregate(
 
 def evaluate(verdicts: DataFrame, questions: Frame, by: str | None = "level") -> DataFrame:
     """Success for each value of the column `by`, and over all keyed questions, where it is null."""
-    has_own_column = by in questions.columns and by not in ("level", "topic", "program_id")
+    columns = list(getattr(questions, "columns", ()))  # a Series of keys has none
+    has_own_column = by in columns and by not in ("level", "topic", "program_id")
     source = adopt_frame(
         questions, "questions", make_settings({"questions.columns.topic": by} if has_own_column else {})
     )
@@ -134,9 +135,9 @@ def evaluate(verdicts: DataFrame, questions: Frame, by: str | None = "level") ->
     if "correct_choice" not in source.rows.columns:
         raise Refusal("The questions DataFrame has no keys to evaluate by. Add a correct_choice column.")
     if segment not in (None, "level", *source.rows.columns):
-        raise Refusal(f"The questions DataFrame has no column {by!r}. It has: {', '.join(questions.columns)}.")
+        raise Refusal(f"The questions DataFrame has no column {by!r}. It has: {', '.join(columns)}.")
     as_text = F.col("question_id").cast("string")
-    described = one_row_each(source.rows)
+    described = one_row_each(source.rows.withColumn("listed", F.lit(True)))
     refuse_rival_keys(described, source.name)
     keys = accuracy.keyed(described, *filter(None, [segment])).withColumn("question_id", as_text)
     within = [name for name in ("method",) if name in verdicts.columns]
@@ -175,4 +176,7 @@ def _trained(spark: SparkSession, source: str | PathLike[str] | Run | Result) ->
     fitting = source._analysis.fitting
     if not fitting.fits:
         raise Refusal("weights_from has no fitted method to take weights from. Aggregate it by auto or pm.")
+    # They were let go with the rest of that call's work, so the first use computes them again.
+    for table in (fitting.trained.weights, fitting.trained.taught):
+        source._analysis.context.workspace.keep(table)
     return fitting.trained

@@ -55,6 +55,10 @@ class FileSystem:
         system, target = self._open(path)
         return bool(system.exists(target))
 
+    def is_file(self, path: str) -> bool:
+        system, target = self._open(path)
+        return bool(system.isFile(target))
+
     def glob(self, pattern: str) -> list[Entry]:
         system, target = self._open(pattern)
         return [_entry(status) for status in system.globStatus(target) or []]
@@ -138,6 +142,11 @@ class FileSystem:
     def delete(self, path: str) -> None:
         system, target = self._open(path)
         system.delete(target, True)
+
+
+def literal_path(path: str) -> str:
+    """Spark reads every path as a glob."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
 def _upload(system: Any, target: Any, data: bytes) -> None:

@@ -1,5 +1,6 @@
 """DataFrame operations that PySpark lacks."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any
@@ -10,6 +11,16 @@ from pyspark.sql import functions as F
 
 def union_all(frames: Iterable[DataFrame]) -> DataFrame:
     return reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), frames)
+
+
+def with_same_types(frames: list[DataFrame]) -> list[DataFrame]:
+    """Turn into text each column whose type differs between the frames."""
+    columns = {column for frame in frames for column in frame.dtypes}
+    mixed = {name for name, count in Counter(name for name, _ in columns).items() if count > 1}
+    return [
+        frame.withColumns({name: frame[name].cast("string") for name in mixed & {*frame.columns}}) if mixed else frame
+        for frame in frames
+    ]
 
 
 def look_up(column: Column, table: Mapping[Any, Any]) -> Column:

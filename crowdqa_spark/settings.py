@@ -98,7 +98,7 @@ class Cw(Section):
 
 class Hybrid(Section):
     lead: Positive = Field(
-        default=1.0, description="The lead, in standard errors, that makes the `certain` vote clear."
+        default=0.5, description="The lead, in standard errors, that makes the `certain` vote clear."
     )
 
 

@@ -18,7 +18,7 @@ def votes(onehot, grade):
     certain = (onehot * (grade == 2)[..., None]).sum(1)
     weighted = (onehot * (grade + 1)[..., None]).sum(1)
     second, first = np.sort(certain)[:, -2:].T
-    clear = first - second > np.sqrt(first + second)
+    clear = first - second > 0.5 * np.sqrt(first + second)
     return {"mv": onehot.sum(1), "co": certain, "cw": weighted, "hybrid": np.where(clear[:, None], certain, weighted)}
 
 

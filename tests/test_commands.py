@@ -39,6 +39,14 @@ def test_bad_input_gets_status_2_and_a_short_message(crowdqa, tmp_path, argument
     assert not (tmp_path / "out").exists()
 
 
+def test_keys_that_match_nothing_in_an_export_are_refused(crowdqa, tmp_path):
+    (tmp_path / "wide.csv").write_text("question_id,level,a,b\nq1,1,X,X\n")
+    (tmp_path / "keys.csv").write_text("question_id,gold,level\nitem-1,X,hard\n")
+    inputs = ("--answers", tmp_path / "wide.csv", "--questions", tmp_path / "keys.csv")
+    finished = crowdqa("check", *inputs, "--set", "answers.format=wide")
+    assert (finished.status, "has 'item-1'" in finished.err) == (2, True)
+
+
 def test_later_settings_win_and_lists_survive_the_shell():
     assignments = map(
         parse_assignment, ["fit.max_rounds=7", "answers.confidence_order=[low,high]", "answers.columns.choice=a.b"]

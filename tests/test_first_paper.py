@@ -47,8 +47,8 @@ def test_the_logarithmic_rule_matches_its_formula(spark):
 
 def test_confidence_votes_by_hand(spark):
     rows = [(1, 1, "A", "certain"), (1, 2, "B", "guessing"), (1, 3, "B", "guessing"), (1, 4, "C", "no idea")]
-    with cq.aggregate(random_log(spark, rows), ["mv", "co", "cw", "hybrid"]) as result:
-        # One certain vote is no clear lead, so hybrid follows cw: B has 2 + 2 of 8.
+    with cq.aggregate(random_log(spark, rows), ["mv", "co", "cw", "hybrid"], settings={"hybrid.lead": 1}) as result:
+        # One certain vote leads by one standard error and no more, so hybrid follows cw: B has 2 + 2 of 8.
         expected = [("mv", "B", 0.5, 4), ("co", "A", 1.0, 1), ("cw", "B", 0.5, 4), ("hybrid", "B", 0.5, 4)]
         assert_df_equality(
             result.verdicts.select("method", "choice", "score", "votes"),

@@ -4,6 +4,7 @@ import pytest
 from support import by_method, frame, log, random_log, random_rows, verdicts_of
 
 import crowdqa_spark as cq
+from crowdqa_spark.inputs.choices import by_comparable
 
 LEARNERS = ["ds", "expert", "auto"]
 KEYS = "question_id long, correct_choice string"
@@ -24,6 +25,10 @@ def test_a_question_s_own_key_moves_nothing_of_its_verdict(spark, questions):
         assert right[method][0] == wrong[method][0] == unknown[method][0]
     for method in LEARNERS:
         assert any(right[method][other] != wrong[method][other] for other in range(1, questions))
+
+
+def test_a_key_that_ends_like_a_float_is_still_its_choice():
+    assert list(by_comparable(["Web 2.0", "3.0", 4.0, True])) == ["web 2.0", "3", "4", "true"]
 
 
 def test_one_who_passed_every_key_outvotes_two_who_failed(spark):

@@ -13,7 +13,7 @@ from support import ROOT, choices_of, latest, manifest_of, published, rows_of, w
 import crowdqa_spark as cq
 from crowdqa_spark.filesystem import FileSystem
 from crowdqa_spark.publish import claim
-from crowdqa_spark.publish.store import Store
+from crowdqa_spark.publish.store import REMOVING, Store
 from crowdqa_spark.redact import redact
 from crowdqa_spark.run import nightly
 from crowdqa_spark.settings import Settings
@@ -71,7 +71,10 @@ def test_changes_retention_and_the_size_gate(vote, answers, out):
     first = latest(out)
     (first / "notes.txt").write_text("mine")
     (out / "runs" / "archive").mkdir()
+    (out / "runs" / OLD_RUN / "verdicts").mkdir(parents=True)
+    (out / "runs" / OLD_RUN / REMOVING).write_text('["verdicts"]')
     assert vote("--set", "retention.keep_runs=1").status == 0
+    assert not (out / "runs" / OLD_RUN).exists()
     assert [(r["question_id"], r["previous_choice"], r["choice"]) for r in published(out, "changes")] == [
         ("q2", "C", "D")
     ]
@@ -150,7 +153,7 @@ def test_a_run_through_a_mount_with_a_password_in_its_uri(spark, crowdqa, answer
         "--answers",
         f"{lake}/answers",
         "--out",
-        f"{lake}/mounted",
+        f"{lake}/mounted[1]",
         "--set",
         "engine.blocks=2",
         "--set",
@@ -158,12 +161,12 @@ def test_a_run_through_a_mount_with_a_password_in_its_uri(spark, crowdqa, answer
     )
     finished = crowdqa("run", *arguments)
     assert finished.status == 0, finished.err
-    assert cq.read_run(spark, f"{lake}/mounted").verdicts.count() == 6
-    shown = crowdqa("show", f"{lake}/mounted")
+    assert cq.read_run(spark, f"{lake}/mounted[1]").verdicts.count() == 6
+    shown = crowdqa("show", f"{lake}/mounted[1]")
     assert "did not converge" in shown.out
-    texts = [(latest(tmp_path / "mounted") / name).read_text() for name in ("manifest.json", "report.html")]
+    texts = [(latest(tmp_path / "mounted[1]") / name).read_text() for name in ("manifest.json", "report.html")]
     assert not any("hunter2" in text for text in (*texts, *finished[1:], *shown[1:]))
-    assert manifest_of(tmp_path / "mounted")["inputs"]["answers"]["location"] == "viewfs://***@lake/data/answers"
+    assert manifest_of(tmp_path / "mounted[1]")["inputs"]["answers"]["location"] == "viewfs://***@lake/data/answers"
 
 
 @pytest.mark.parametrize(
@@ -190,11 +193,11 @@ def test_overlapping_folders_are_refused(crowdqa, answers, tmp_path, source, tar
 
 
 def test_an_export_keeps_text_as_text(crowdqa, tmp_path):
-    rows = [("007", "a", "=1+1"), ("q2", "a", 'Çay, "demli"\nbardak')]
+    rows = [("007", "a", "=1+1"), ("12", "a", "1/2/2020"), ("q2", "a", 'Çay, "demli"\nbardak')]
     log = write_parquet(tmp_path / "log.parquet", rows)
     assert crowdqa("run", "--answers", log, "--out", tmp_path / "out", "--method", "mv").status == 0
     assert crowdqa("export", tmp_path / "out", "verdicts", "--out", tmp_path / "v.csv").status == 0
     assert (tmp_path / "v.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with (tmp_path / "v.csv").open(encoding="utf-8-sig", newline="") as file:
         found = [(row["question_id"], row["choice"], row["votes"]) for row in csv.DictReader(file)]
-    assert found == [("'007", "'=1+1", "1"), ("q2", 'Çay, "demli"\nbardak', "1")]
+    assert found == [("'007", "'=1+1", "1"), ("12", "'1/2/2020", "1"), ("q2", 'Çay, "demli"\nbardak', "1")]

@@ -6,7 +6,6 @@ again, and the rounds resume from the last copy in the scratch folder, or from t
 
 from contextlib import ExitStack
 from functools import partial
-from itertools import count
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -15,6 +14,7 @@ from crowdqa_spark.engine import block_steps, post
 from crowdqa_spark.engine.exchange import Exchange, drop_checkpoint, lost_checkpoint
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.packing import Layout
+from crowdqa_spark.filesystem import FileSystem, literal_path
 from crowdqa_spark.progress import log
 from crowdqa_spark.workspace import Workspace
 
@@ -30,7 +30,7 @@ class ManyBlocks:
         self.question_parcels, self.participant_parcels = questions, participants
         self.layout, self.workspace = layout, workspace
         self.exchange = Exchange(workspace.spark, tasks)
-        self.save_numbers = count()
+        self.saves = 0
 
     def run(self, fits: list[Fit]) -> tuple[list[Fit], DataFrame]:
         self.saved = fits, self.workspace.spark.createDataFrame([], post.SCHEMA)
@@ -100,7 +100,7 @@ class ManyBlocks:
         return results
 
     def _save(self, letters: DataFrame) -> DataFrame:
-        path = f"{self.workspace.scratch}/letters-{next(self.save_numbers)}"
+        path = f"{self.workspace.scratch}/letters-{self.saves}"
         # Small row groups: the defaults would buffer a hundred parts at a time.
         options = {
             "parquet.block.size": str(4 * post.PART_BYTES),
@@ -108,8 +108,10 @@ class ManyBlocks:
             "parquet.page.size.row.check.max": "1",
             "parquet.enable.dictionary": "false",
         }
-        letters.write.options(**options).parquet(path)
-        return self.workspace.spark.read.schema(post.SCHEMA).parquet(path)
+        letters.write.options(**options).parquet(path, mode="overwrite")
+        FileSystem(self.workspace.spark).delete(f"{self.workspace.scratch}/letters-{self.saves - 1}")
+        self.saves += 1
+        return self.workspace.spark.read.schema(post.SCHEMA).parquet(literal_path(path))
 
 
 def _only(letters: DataFrame, *kinds: str) -> DataFrame:

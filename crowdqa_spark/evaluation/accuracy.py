@@ -3,10 +3,9 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from crowdqa_spark.inputs.questions import key_text
+from crowdqa_spark.inputs.choices import key_text
 
 Z = 1.959964  # of a two-sided 95% interval
-CALIBRATION_BINS = 10
 
 
 def wilson(successes: Column, trials: Column) -> tuple[Column, Column]:
@@ -54,10 +53,14 @@ def accuracy(judged: DataFrame, within: list[str], by: str | None) -> DataFrame:
     return with_success(counts)
 
 
+def score_bin() -> Column:
+    """The score's tenth, from 0 to 9."""
+    return F.when(F.col("score") >= 1, 9).otherwise(F.floor(F.col("score") * 10)).alias("bin")
+
+
 def calibration(judged: DataFrame) -> DataFrame:
     """How often verdicts of each score are right."""
-    tenth = F.least(F.floor(F.col("score") * CALIBRATION_BINS), F.lit(CALIBRATION_BINS - 1))
-    bins = judged.where(F.col("score").isNotNull()).groupBy("method", tenth.alias("bin"))
+    bins = judged.where(F.col("score").isNotNull()).groupBy("method", score_bin())
     counts = bins.agg(
         F.avg("score").alias("mean_score"), F.count("*").alias("questions"), F.count_if(is_correct()).alias("correct")
     )

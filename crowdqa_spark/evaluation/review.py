@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from crowdqa_spark.evaluation.accuracy import is_correct
+from crowdqa_spark.evaluation.accuracy import is_correct, score_bin
 
 FEWEST_VOTES_AGAINST_A_KEY = 2
 
@@ -37,5 +37,4 @@ def changes(verdicts: DataFrame, previous: DataFrame) -> DataFrame:
 
 def sureness_of_verdicts(verdicts: DataFrame) -> DataFrame:
     """How many verdicts of each method have each status and each tenth of the score."""
-    tenth = F.least(F.floor(F.col("score") * 10), F.when(F.col("score").isNotNull(), 9))
-    return verdicts.groupBy("method", "status", tenth.alias("bin")).agg(F.count("*").alias("questions"))
+    return verdicts.groupBy("method", "status", score_bin()).agg(F.count("*").alias("questions"))

@@ -6,15 +6,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.frames import one_row, small_table, union_all
+from crowdqa_spark.frames import one_row, small_table, union_all, with_same_types
 from crowdqa_spark.groups import rules
 from crowdqa_spark.inputs import ids, installs
 from crowdqa_spark.inputs.source import Source
 from crowdqa_spark.settings import Settings
 from crowdqa_spark.workspace import Workspace
 
-MOST_GROUPS = 2000
-SAMPLE_ANSWERS = 10_000
+MOST_GROUPS = 1000  # each block reports a matrix of groups by groups, 8 MB at this size
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,7 @@ def find_memberships(sources: dict[str, Source], settings: Settings, workspace: 
             _refuse_strangers(
                 sources[name], apps.counts if apps and name == "installs" else members, sources["answers"]
             )
-    if len({members.schema["participant_id"].dataType for members in parts.values()}) > 1:
-        as_text = F.col("participant_id").cast("string")
-        parts = {name: members.withColumn("participant_id", as_text) for name, members in parts.items()}
-    table = union_all(parts.values()).select("rule", "participant_id", "group", "weight")
+    table = union_all(with_same_types(list(parts.values()))).select("rule", "participant_id", "group", "weight")
     voting = table.where(F.col("rule") != "competent").select("rule", "group").distinct()
     columns = sorted((row["rule"], row["group"]) for row in voting.limit(MOST_GROUPS + 1).collect())
     if len(columns) > MOST_GROUPS:
@@ -92,11 +88,5 @@ def study_apps(install_log: Source, apps: Source, workspace: Workspace) -> Apps:
 
 
 def _refuse_strangers(source: Source, members: DataFrame, answers: Source) -> None:
-    who = answers.rows.select("participant_id")
-    candidates = ids.like(members.select("participant_id"), who, "participant_id")
-    # A few answers nearly always settle it, and spare the log a shuffle.
-    for sample in (F.broadcast(who.limit(SAMPLE_ANSWERS)), who):
-        if not candidates.join(sample, "participant_id", "left_semi").isEmpty():
-            return
-    if not members.isEmpty():
+    if not ids.share_a_participant(members, answers.rows) and not members.isEmpty():
         raise ids.no_match("participant_id", (source.name, source.rows), (answers.name, answers.rows))

@@ -69,7 +69,7 @@ def _with_reasons(rows: DataFrame, offered: DataFrame | None, partitions: int) -
     )
     if offered is not None:
         log = log.join(offered.repartition(partitions, "question_id").hint("shuffle_hash"), "question_id", "left")
-        reason = reason.when(~F.array_contains("offered", choices.folded(F.col("choice"))), Reason.NOT_OFFERED.value)
+        reason = reason.when(~F.array_contains("offered", choices.key_text(F.col("choice"))), Reason.NOT_OFFERED.value)
     if "reason" in rows.columns:
         reason = F.coalesce("reason", reason)
     return log.select(*(name for name in ROW_COLUMNS if name in rows.columns), reason.alias("reason"))

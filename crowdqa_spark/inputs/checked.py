@@ -7,12 +7,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.frames import one_row, union_all
+from crowdqa_spark.frames import one_row, union_all, with_same_types
 from crowdqa_spark.inputs import choices, ids
 from crowdqa_spark.inputs import questions as question_table
 from crowdqa_spark.inputs.answers import SortedRows, sort_rows
 from crowdqa_spark.inputs.reading import in_window
-from crowdqa_spark.inputs.source import MALFORMED, Source
+from crowdqa_spark.inputs.source import MALFORMED, Reason, Source
+from crowdqa_spark.ordering import natural
 from crowdqa_spark.settings import Settings
 from crowdqa_spark.workspace import Workspace
 
@@ -73,7 +74,7 @@ def check(
         sheet=sheet,
         partitions=partitions,
         classes=classes,
-        levels=found["levels"],
+        levels=sorted(found["levels"], key=natural),
         topics=found["topics"] if len(found["topics"]) <= MOST_TOPICS else [],
         notes=(*answers.notes, *(questions.notes if questions else ())),
         **{n: found[n] or 0 for n in ("questions", "answered", "keys", "answered_keys", "programs", "used", "cells")},
@@ -97,11 +98,14 @@ def refuse_unusable(checked: Checked, settings: Settings) -> None:
         if checked.used
         else f"none of its {rows.rows_read:,} rows is usable"
     )
+    mend = "Mend the rows, or raise gates.max_malformed_share." if checked.used else "Mend the rows or their columns."
+    if commonest == Reason.NOT_OFFERED:
+        offered = ", ".join(choices.offered_columns(checked.sheet.columns))
+        mend += f" The questions' choice_<X> columns offer: {offered}. Rename any that is not a choice."
     cells = ", ".join(f"{name}={value!r}" for name, value in (example.asDict() if example else {}).items())
     raise Refusal(
         f"{checked.name}: {cause} ({', '.join(f'{reason}: {count:,}' for reason, count in counts.items())}).\n"
-        f"For example: {cells}\n"
-        + ("Mend the rows, or raise gates.max_malformed_share." if checked.used else "Mend the rows or their columns.")
+        f"For example: {cells}\n{mend}"
     )
 
 
@@ -113,16 +117,14 @@ def refuse_rival_keys(questions: DataFrame, name: str) -> None:
 
 def _with_same_ids(answers: Source, questions: Source | None) -> tuple[Source, DataFrame | None]:
     """The answers, and all that is said of the questions, with one type of question id."""
-    described = [frame for frame in (answers.questions, questions.rows if questions else None) if frame is not None]
+    tables = {False: answers.questions, True: questions.rows if questions else None}
+    described = [frame.withColumn("listed", F.lit(listed)) for listed, frame in tables.items() if frame is not None]
     wanted = answers.rows.schema["question_id"].dataType
     misfit = ids.as_type("question_id", wanted).isNull() & F.col("question_id").isNotNull()
     if any(frame.schema["question_id"].dataType != wanted and frame.where(misfit).head() for frame in described):
         answers = replace(answers, rows=answers.rows.withColumn("question_id", F.col("question_id").cast("string")))
     described = [ids.like(frame, answers.rows, "question_id") for frame in described]
-    if len(described) > 1:
-        as_text = F.col("correct_choice").cast("string")
-        described = [f.withColumn("correct_choice", as_text) if "correct_choice" in f.columns else f for f in described]
-    return answers, union_all(described) if described else None
+    return answers, union_all(with_same_types(described)) if described else None
 
 
 def _survey(sheet: DataFrame) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """One spelling for each choice."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +11,27 @@ from pyspark.sql import types as T
 OFFERED_PREFIX = "choice_"
 MOST_CLASSES = 50
 MOST_CHOICES_PER_QUESTION = 10_000
+_WHOLE_NUMBER = r"^(-?[0-9]+)\.0$"
 
 
 def folded(choice: Column) -> Column:
-    """What choices and keys are compared by, whatever their case and type."""
+    """What tells one choice from another, whatever its case and type."""
     return F.lower(choice.cast("string"))
+
+
+def key_text(choice: Column) -> Column:
+    """What matches a choice with a key or a label from another table, where blanks may have turned 3 into 3.0."""
+    text = folded(choice)
+    return F.when(text.endswith(".0"), F.regexp_replace(text, _WHOLE_NUMBER, "$1")).otherwise(text)
+
+
+def comparable(choice: Any) -> str:
+    """`key_text`, for a value on the driver."""
+    return re.sub(_WHOLE_NUMBER, r"\1", str(choice).lower())
+
+
+def by_comparable(choices: list[Any]) -> dict[str, Any]:
+    return {comparable(choice): choice for choice in choices}
 
 
 def spellings(answers: DataFrame) -> DataFrame:
@@ -43,17 +60,17 @@ def offered_columns(columns: Sequence[str]) -> dict[str, Column]:
 
 def classes(given: list[Any], offered: list[str], choice_type: T.DataType) -> list[Any]:
     """All the choices that are given or on offer, or none if they are too many to be shared by the questions."""
-    known = {str(choice).lower(): choice for choice in given}
-    for label in offered:
-        if (choice := typed(label, choice_type)) is not None:
-            known.setdefault(label.lower(), choice)
-    return sorted(known.values()) if len(known) <= MOST_CLASSES else []
+    labels = (typed(label, choice_type) for label in offered if comparable(label) not in by_comparable(given))
+    known = [*given, *by_comparable([label for label in labels if label is not None]).values()]
+    return sorted(known) if len(known) <= MOST_CLASSES else []
 
 
 def typed(label: str, choice_type: T.DataType) -> Any:
-    """The X of a `choice_<X>` column as the answers would hold it, or None if they could not."""
+    """A choice from another table as the answers would hold it, or None if they could not."""
     if isinstance(choice_type, T.IntegralType):
-        return int(label) if label.isdecimal() else None
+        return int(label) if label.removeprefix("-").isdecimal() else None
     if isinstance(choice_type, T.BooleanType):
         return {"true": True, "false": False}.get(label.lower())
+    if isinstance(choice_type, T.FractionalType):
+        return float(label) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", label) else None
     return label if isinstance(choice_type, T.StringType) else None

@@ -6,6 +6,8 @@ from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
 
+SAMPLE_ANSWERS = 10_000
+
 
 def as_type(name: str, wanted: T.DataType) -> Column:
     """One of the product's id columns in another table's type, or null where it has no such form."""
@@ -18,6 +20,14 @@ def like(frame: DataFrame, other: DataFrame, name: str) -> DataFrame:
     if frame.schema[name].dataType == wanted:
         return frame
     return frame.withColumn(name, as_type(name, wanted)).where(F.col(name).isNotNull())
+
+
+def share_a_participant(table: DataFrame, answers: DataFrame) -> bool:
+    who = answers.select("participant_id")
+    candidates = like(table.select("participant_id"), who, "participant_id")
+    # A few answers nearly always settle it, and spare the log a shuffle.
+    samples = F.broadcast(who.limit(SAMPLE_ANSWERS)), who
+    return any(not candidates.join(sample, "participant_id", "left_semi").isEmpty() for sample in samples)
 
 
 def no_match(name: str, left: tuple[str, DataFrame], right: tuple[str, DataFrame]) -> Refusal:

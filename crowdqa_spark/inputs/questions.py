@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.frames import look_up
-from crowdqa_spark.inputs.choices import folded, offered_columns
+from crowdqa_spark.inputs.choices import by_comparable, comparable, key_text, offered_columns
 
 _ABSENT = {"correct_choice": "string", "level": "int", "topic": "string", "program_id": "int"}
 
 
 def one_row_each(questions: DataFrame) -> DataFrame:
-    """Merge repeated rows. `rival_keys` is set where they disagree on the key."""
+    """Merge repeated rows. `rival_keys` is set where they disagree on the key. `listed` rows are from --questions."""
     described = questions.where(F.col("question_id").isNotNull()).withColumns(
         {name: F.lit(None).cast(kind) for name, kind in _ABSENT.items() if name not in questions.columns}
     )
@@ -21,6 +21,7 @@ def one_row_each(questions: DataFrame) -> DataFrame:
     key = key_text(F.col("correct_choice"))
     return described.groupBy("question_id").agg(
         *(F.min(name).alias(name) for name in plain),
+        F.max("listed").alias("listed"),
         *(F.min(text).alias(f"choice_{label}") for label, text in texts.items()),
         F.when(
             F.min(key) != F.max(key),
@@ -29,17 +30,11 @@ def one_row_each(questions: DataFrame) -> DataFrame:
     )
 
 
-def key_text(key: Column) -> Column:
-    """Keys and choices in one comparable form. A column with blanks often saves 3 as 3.0."""
-    text = folded(key)
-    return F.when(text.endswith(".0"), F.regexp_replace(text, r"^(-?\d+)\.0$", "$1")).otherwise(text)
-
-
 def offered_choices(questions: DataFrame) -> DataFrame | None:
     texts = offered_columns(questions.columns)
     if not texts:
         return None
-    labels = F.array_compact(F.array(*(F.when(text.isNotNull(), label.lower()) for label, text in texts.items())))
+    labels = F.array_compact(F.array(*(F.when(text.isNotNull(), comparable(label)) for label, text in texts.items())))
     return questions.select("question_id", labels.alias("offered")).where(F.size("offered") > 0)
 
 
@@ -64,12 +59,12 @@ def make_sheet(
         sheet = sheet.withColumns({name: F.lit(None).cast(kind) for name, kind in _ABSENT.items()})
         sheet = sheet.withColumns({"rival_keys": F.lit(None).cast("array<string>"), "listed": F.lit(False)})
     else:
-        sheet = sheet.join(questions.withColumn("listed", F.lit(True)), "question_id", "full")
+        sheet = sheet.join(questions, "question_id", "full")
     wanted = key_text(F.col("correct_choice"))
     if questions is None:
         key = F.lit(None)
     elif classes:
-        key = look_up(wanted, {str(choice).lower().removesuffix(".0"): choice for choice in classes})
+        key = look_up(wanted, by_comparable(classes))
     else:
         key = F.get(F.filter("choices", lambda choice: key_text(choice) == wanted), 0)
     return sheet.withColumns({"votes": F.coalesce("votes", F.lit(0)), "key": key.cast(used.schema["choice"].dataType)})

@@ -17,10 +17,11 @@ from crowdqa_spark.engine.runner import EngineInput, run_fits
 from crowdqa_spark.frames import look_up
 from crowdqa_spark.groups.votes import GroupVotes
 from crowdqa_spark.inputs import ids
-from crowdqa_spark.inputs.choices import offered_columns
+from crowdqa_spark.inputs.choices import comparable, offered_columns
 from crowdqa_spark.methods.folds import make_folds
 from crowdqa_spark.methods.method import Context, Fitted
 from crowdqa_spark.methods.trained import Trained, Vocabulary
+from crowdqa_spark.progress import log
 
 # Choices that each turn up on fewer questions than this are the questions' own, not a set that all of them offer.
 QUESTIONS_PER_SHARED_CHOICE = 1.5
@@ -48,7 +49,9 @@ def fit_methods(
     answered = checked.sheet.where(F.col("votes") > 0)
     groups = memberships.columns if memberships else []
     if trained:
-        vocabulary = trained.vocabulary_for(checked.classes, groups, [n for n, m in methods.items() if m.uses_classes])
+        vocabulary = trained.vocabulary_for(checked, groups, [n for n, m in methods.items() if m.uses_classes])
+        if models and not ids.share_a_participant(trained.weights, checked.answers):
+            log.warning("nobody in these answers has a published weight, so all get the prior: are the ids the same?")
         fits, taught = trained.replays(models), ids.like(trained.taught, answered, "question_id")
         answered = answered.join(taught, "question_id", "left")
     else:
@@ -139,8 +142,8 @@ def _number_of(name: str, values: list[Any]) -> Column:
 
 def _offered_bits(columns: list[str], classes: list[Any]) -> Column | None:
     """Bit i says that the question offers class i. Null where it lists no choices."""
-    bit = {str(choice).lower(): 1 << index for index, choice in enumerate(classes)}
-    texts = {label.lower(): text for label, text in offered_columns(columns).items() if label.lower() in bit}
+    bit = {comparable(choice): 1 << index for index, choice in enumerate(classes)}
+    texts = {comparable(label): text for label, text in offered_columns(columns).items() if comparable(label) in bit}
     if not texts:
         return None
     bits = reduce(add, (text.isNotNull().cast("long") * bit[label] for label, text in texts.items()))

@@ -64,11 +64,11 @@ def check_names(names: Sequence[str]) -> None:
 
 
 def choose(names: Sequence[str], context: Context, published: list[str] | None) -> tuple[list[str], dict[str, str]]:
-    """The methods to run, and why `all` leaves each other one out. `published` have weights to score by."""
-    names = names or ([*published, "mv"] if published else DEFAULT)
+    """The methods to run, and why each other one is left out. `published` have weights to score by."""
+    wanted = names or ([*published, "mv"] if published else DEFAULT)
     chosen, skipped = [], {}
     for name, method in METHODS.items():
-        if name in names or ALL in names:
+        if name in wanted or ALL in wanted:
             needs = [need for need in method.needs if published is None or need is not _keys]
             lack = next(filter(None, (need(context) for need in needs)), None)
             if published is not None and isinstance(method, Fitted) and name not in published:

@@ -104,7 +104,7 @@ def _given_hits(source: Source, context: Context) -> DataFrame:
 def _as_choice(label: Column, context: Context) -> Column:
     """A label in the answers' type and spelling."""
     kind = context.checked.answers.schema["choice"].dataType
-    spellings = {str(choice).lower(): choice for choice in context.checked.classes}
-    known = look_up(choices.folded(label), spellings) if spellings else F.lit(None)
+    spellings = choices.by_comparable(context.checked.classes)
+    known = look_up(choices.key_text(label), spellings) if spellings else F.lit(None)
     castable = F.lit(True) if kind.typeName() == "string" else label.cast("string").rlike(r"^-?\d{1,18}$")
     return F.coalesce(known.cast(kind), F.when(castable, label.cast(kind)))

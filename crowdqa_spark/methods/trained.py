@@ -9,7 +9,8 @@ from pyspark.sql import DataFrame
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.model import Model
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.inputs.choices import MOST_CLASSES
+from crowdqa_spark.inputs.checked import Checked
+from crowdqa_spark.inputs.choices import MOST_CLASSES, by_comparable, comparable, typed
 from crowdqa_spark.methods.replay import Replay
 
 
@@ -70,12 +71,11 @@ class Trained:
             if saved["method"] in models
         ]
 
-    def vocabulary_for(self, classes: list[Any], groups: list[tuple[str, str]], class_users: list[str]) -> Vocabulary:
+    def vocabulary_for(self, checked: Checked, groups: list[tuple[str, str]], class_users: list[str]) -> Vocabulary:
         """The fit's numbering in the new log's spelling, followed by what only the new log has."""
-        known = self.vocabulary
-        spelling = {str(choice).lower(): choice for choice in classes}
-        same_kind = bool(classes) and all(type(choice) is type(classes[0]) for choice in known.classes)
-        merged = [spelling.pop(str(c).lower(), c if same_kind else _like(c, classes)) for c in known.classes]
+        known, classes, kind = self.vocabulary, checked.classes, checked.answers.schema["choice"].dataType
+        spelling = by_comparable(classes)
+        merged = [spelling.pop(comparable(c), typed(str(c), kind)) for c in known.classes]
         if known.classes and class_users and (spelling or not classes or None in merged):
             raise Refusal(
                 f"The published weights of {class_users[0]} are for the choices {known.classes}, and the new answers "
@@ -90,10 +90,3 @@ class Trained:
             dense=known.dense and shared,
             groups=[*known.groups, *(group for group in groups if group not in known.groups)],
         )
-
-
-def _like(choice: Any, classes: list[Any]) -> Any:
-    """A published choice that the new log does not hold, in the new log's type."""
-    if classes and isinstance(classes[0], str):
-        return str(choice)
-    return int(choice) if classes and type(classes[0]) is int and str(choice).isdecimal() else None

@@ -32,6 +32,9 @@ class Claim:
         if not self.files.exists(f"{self.folder}/{OWNER}"):
             raise RuntimeError("This run was silent for so long that another one cleared its files. Run it again.")
 
+    def is_alone(self) -> bool:
+        return sum(entry.name.startswith(SCRATCH) for entry in self.files.children(self.out)) == 1
+
     def clear(self) -> None:
         """Remove the scratch data, and the run's folder unless it is complete. The claim itself goes last."""
         unfinished = run_folder(self.out, self.run_id)

@@ -12,7 +12,8 @@ from crowdqa_spark.publish.published import Run
 
 SPREADSHEET_ROWS = 1_048_575  # Excel and Calc drop the rest
 # Text that a spreadsheet would run as a formula, or change by taking it for a number or a date.
-_NOT_KEPT_AS_TEXT = r"^\s*[=+\-@＝＋－＠]|^[\t\r\n']|^0\d+$|^\d{16,}$|^\d+[eE][+-]?\d+$|^\d+[-/:]\d+$|^\d+\.\d*0$"
+_NOT_KEPT_AS_TEXT = r"^\s*[=+\-@＝＋－＠]|^[\t\r\n']|^\d+[eE][+-]?\d+$|^(?=.*\d)[\d\s.,:/%$€£()-]+$"
+_SHOWN_AS_WRITTEN = r"^(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?\z"
 _EXACT_DIGITS = 10**15
 
 
@@ -48,7 +49,7 @@ def _cell(field: T.StructField) -> Column:
     value = F.col(field.name)
     text = F.to_json(value) if isinstance(field.dataType, T.MapType | T.ArrayType) else value.cast("string")
     if isinstance(field.dataType, T.StringType):
-        altered = text.rlike(_NOT_KEPT_AS_TEXT)
+        altered = text.rlike(_NOT_KEPT_AS_TEXT) & ~text.rlike(_SHOWN_AS_WRITTEN)
     elif isinstance(field.dataType, T.LongType):
         altered = ~value.between(-_EXACT_DIGITS, _EXACT_DIGITS)
     else:

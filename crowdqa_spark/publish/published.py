@@ -1,13 +1,13 @@
 """Reading a published run, through DataFrame reads alone, so that it works over Spark Connect."""
 
 import json
-import re
 from dataclasses import dataclass
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from crowdqa_spark.errors import Refusal, nearest
+from crowdqa_spark.filesystem import literal_path
 from crowdqa_spark.methods.trained import Trained
 from crowdqa_spark.publish.layout import MODELS, Manifest, open_run
 from crowdqa_spark.redact import redact
@@ -45,11 +45,6 @@ class Run:
             )
         saved = json.loads(_read_text(self.spark, f"{self.folder}/{MODELS}") or "")
         return Trained.from_json(saved, self.table("weights"), self.table("taught_keys"))
-
-
-def literal_path(path: str) -> str:
-    """Spark reads every path as a glob."""
-    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
 def _read_text(spark: SparkSession, path: str) -> str | None:

@@ -12,10 +12,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import StructField, TimestampType
 
-from crowdqa_spark.filesystem import FileSystem
+from crowdqa_spark.filesystem import FileSystem, literal_path
 from crowdqa_spark.publish.layout import LATEST, MANIFEST, MODELS, REPORT, RUN_ID, Manifest, run_folder
 
 PARTITIONED_BY_METHOD = ("verdicts", "participants")
+REMOVING = "crowdqa-removing.json"  # lets the next run finish a removal that was cut short
 Rows = list[dict[str, Any]]
 
 
@@ -74,12 +75,16 @@ class Store:
         latest = self.files.read_text(f"{self.out}/{LATEST}").strip()
         for run_id in list(self.complete_runs())[runs:]:
             if run_id not in (latest, also):
-                folder = run_folder(self.out, run_id)
                 # The manifest goes first, so that a part of a run never passes for a whole one.
-                for name in (MANIFEST, REPORT, MODELS, *filter(str.isidentifier, self.manifest(run_id)["tables"])):
-                    self.files.delete(f"{folder}/{name}")
-                if not self.files.children(folder):
-                    self.files.delete(folder)
+                self.write_file(run_id, REMOVING, json.dumps(list(self.manifest(run_id)["tables"])))
+                self.files.delete(f"{run_folder(self.out, run_id)}/{MANIFEST}")
+        for marker in self.files.glob(f"{literal_path(self.out)}/runs/*/{REMOVING}"):
+            folder = marker.path.removesuffix(f"/{REMOVING}")
+            tables = filter(str.isidentifier, json.loads(self.files.read_text(marker.path)))
+            for name in (MANIFEST, REPORT, MODELS, *tables, REMOVING):
+                self.files.delete(f"{folder}/{name}")
+            if not self.files.children(folder):
+                self.files.delete(folder)
 
 
 def _arrow_field(field: StructField) -> pa.Field:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from crowdqa_spark.ordering import natural
 from crowdqa_spark.publish.layout import Manifest
-from crowdqa_spark.report.text import excerpt, natural
+from crowdqa_spark.report.text import excerpt
 
 Row = dict[str, Any]
 

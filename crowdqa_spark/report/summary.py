@@ -7,6 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from crowdqa_spark.ordering import natural
 from crowdqa_spark.publish.layout import REPORT, Manifest
 
 
@@ -74,7 +75,7 @@ def _methods(manifest: Manifest) -> Table:
 
 def _success(accuracy: list[dict[str, Any]], methods: list[str]) -> Table:
     cells = {(row["level"], row["method"]): row for row in accuracy}
-    levels = sorted({level for level, _ in cells if level is not None})
+    levels = sorted({level for level, _ in cells if level is not None}, key=natural)
     table = _table("level", "questions", *methods, title="Percent correct; undecided counts as wrong")
     for level in [*levels, None] if levels else []:
         figures = (f"{100 * cells[level, method]['accuracy']:.1f}" for method in methods)

@@ -46,14 +46,3 @@ def listed(names: Sequence[str]) -> str:
 
 def excerpt(shown: int, total: int, table: str) -> str:
     return f"Showing {shown:,} of {total:,} rows; the table {table} has them all." if shown < total else ""
-
-
-def natural(value: object) -> tuple[Any, ...]:
-    """A sort key for levels and ids of any type: None first, and "level 2" before "level 10"."""
-    if value is None:
-        return (0,)
-    if isinstance(value, int | float):
-        return (1, value)
-    text = str(value)
-    pieces = re.split(r"([0-9]+)", text[:200].casefold())
-    return (2, [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], text)

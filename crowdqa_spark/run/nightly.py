@@ -8,6 +8,7 @@ from datetime import datetime
 
 from pyspark.sql import SparkSession
 
+from crowdqa_spark.errors import Refusal
 from crowdqa_spark.evaluation.agreement import krippendorff_alpha
 from crowdqa_spark.filesystem import FileSystem
 from crowdqa_spark.inputs.reading import read_source
@@ -68,6 +69,8 @@ def run(spark: SparkSession, request: Request) -> Manifest:
 def open_inputs(request: Request, workspace: Workspace) -> tuple[Store, str, dict[str, Source], Manifest]:
     spark, settings = workspace.spark, request.settings
     files = FileSystem(spark)
+    if files.is_file(request.out):
+        raise Refusal(f"--out {request.out} is a file. Give a folder; `crowdqa export` makes a single file from a run.")
     gates.refuse_overlap(files, request.out, request.inputs)
     sources = {table: read_source(spark, table, location, settings) for table, location in request.inputs.items()}
     today = datetime.now(settings.window.timezone).date()
@@ -84,7 +87,8 @@ def publish(store: Store, claim: Claim, manifest: Manifest, settings: Settings) 
     store.complete(claim.run_id, manifest)
     if (latest := store.advance_latest()) != claim.run_id:
         log.info("LATEST stays on the later run %s", latest)
-    if settings.retention.keep_runs:
+    # Another job may be reading an old run, for its changes or its weights.
+    if settings.retention.keep_runs and claim.is_alone():
         try:
             store.keep_newest(settings.retention.keep_runs, also=claim.run_id)
         except Exception:  # the run is published, so its exit status must say so

@@ -2,8 +2,8 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from crowdqa_spark.filesystem import literal_path
 from crowdqa_spark.publish.layout import run_folder
-from crowdqa_spark.publish.published import literal_path
 from crowdqa_spark.publish.store import Rows, Store
 from crowdqa_spark.run.tables import Table
 

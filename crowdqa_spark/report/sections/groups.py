@@ -1,10 +1,11 @@
 """How the groups do (second paper): the band from the worst group to the best, and every group at every level."""
 
+from crowdqa_spark.ordering import natural
 from crowdqa_spark.report import axes, charts
 from crowdqa_spark.report.charts import Series
 from crowdqa_spark.report.parts import Cell, Chart, Folded, LeftOut, Part, Section, Table
 from crowdqa_spark.report.results import Results, Row, levels_left_out
-from crowdqa_spark.report.text import NOTHING, label, natural, number, percent
+from crowdqa_spark.report.text import NOTHING, label, number, percent
 
 MOST_GROUPS = 40
 NEEDS_GROUPS = "Give --installs and --apps, or --groups, and keys in --questions."

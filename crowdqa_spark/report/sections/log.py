@@ -1,10 +1,11 @@
 """The statistics of the log (first paper, section 3) and of the installed apps (second paper, Table I)."""
 
+from crowdqa_spark.ordering import natural
 from crowdqa_spark.report import axes, charts
 from crowdqa_spark.report.charts import Series
 from crowdqa_spark.report.parts import Cell, Chart, Folded, LeftOut, Part, Section, Table
 from crowdqa_spark.report.results import Results, Row, largest_levels, levels_left_out
-from crowdqa_spark.report.text import counted, interval, label, natural, number, percent
+from crowdqa_spark.report.text import counted, interval, label, number, percent
 
 MOST_PROGRAMS = 400
 MOST_CATEGORIES = 60

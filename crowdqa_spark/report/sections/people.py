@@ -1,8 +1,9 @@
 """Who answers well: the leaderboard, and whom to ask."""
 
+from crowdqa_spark.ordering import natural
 from crowdqa_spark.report.parts import NEEDS_KEYS, Cell, Folded, LeftOut, Part, Section, Table
 from crowdqa_spark.report.results import Results, Row
-from crowdqa_spark.report.text import label, natural, number, percent
+from crowdqa_spark.report.text import label, number, percent
 
 OPEN_LEADERS, MOST_LEADERS = 10, 100
 MOST_ADVICE = 150  # rows of one table

@@ -1,8 +1,9 @@
 """Lists that people act on: changed verdicts, questions to ask again, keys to check, and rows set aside."""
 
+from crowdqa_spark.ordering import natural
 from crowdqa_spark.report.parts import NEEDS_KEYS, LeftOut, Section, Table
 from crowdqa_spark.report.results import Results, Row, score_name
-from crowdqa_spark.report.text import counted, label, natural, number, percent
+from crowdqa_spark.report.text import counted, label, number, percent
 
 MOST_ROWS = 20
 LONGEST_DETAIL = 200
