@@ -124,15 +124,18 @@ def executors(bench: Bench) -> None:
     print(f"  one {seconds[0]:.2f} s, two {seconds[1]:.2f} s: {seconds[0] / seconds[1]:.2f} times")
 
 
-def extras(bench: Bench) -> None:
-    """10M answers with questions and keys: what groups add, and what statistics and the report add."""
+def report(bench: Bench) -> None:
+    """10M answers with questions and keys: what the statistics, the leaderboard and the report add."""
+    plain, bare = _with_keys(bench), _with_keys(bench, "--set", "statistics.enabled=false")
+    drawing = bare.lines[-1][0] - next(at for at, line in bare.lines if line == "crowdqa: report")
+    _compare("with statistics and report", plain, "without", replace(bare, seconds=bare.seconds - drawing))
+
+
+def groups(bench: Bench) -> None:
+    """10M answers with questions and keys, with and without installs under all four rules."""
     log = bench.log(10, "full")
-    questions = ("--questions", log / "questions")
-    plain, bare = bench.run(log, *questions), bench.run(log, *questions, "--set", "statistics.enabled=false")
-    report = bare.lines[-1][0] - next(at for at, line in bare.lines if line == "crowdqa: report")
-    _compare("with statistics and report", plain, "without", replace(bare, seconds=bare.seconds - report))
     _compare(
-        "groups", bench.run(log, *questions, "--installs", log / "installs", "--apps", log / "apps"), "none", plain
+        "groups", _with_keys(bench, "--installs", log / "installs", "--apps", log / "apps"), "none", _with_keys(bench)
     )
 
 
@@ -162,13 +165,32 @@ def methods(bench: Bench) -> None:
 
 CASES = {
     case.__name__: case
-    for case in (default, ds, rounds, millionaire, growth, skew, executors, readers, extras, interfaces, methods)
+    for case in (
+        default,
+        ds,
+        rounds,
+        millionaire,
+        growth,
+        skew,
+        executors,
+        readers,
+        report,
+        groups,
+        interfaces,
+        methods,
+    )
 }
 
 
 @cache
 def _usual(bench: Bench) -> Measured:
     return bench.run(bench.log(10))
+
+
+@cache
+def _with_keys(bench: Bench, *options: object) -> Measured:
+    log = bench.log(10, "full")
+    return bench.run(log, "--questions", log / "questions", *options)
 
 
 def _round_seconds(run: Measured) -> float:

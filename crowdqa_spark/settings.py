@@ -128,7 +128,8 @@ class Leaderboard(Section):
 
 
 class Statistics(Section):
-    enabled: bool = Field(default=True, description="Publish the log's statistics, the leaderboard, and whom to ask.")
+    enabled: bool = Field(default=True, description="Publish the log's statistics and the leaderboard.")
+    whom_to_ask: bool = Field(default=True, description="Publish `participants_to_ask`.")
 
 
 class Review(Section):

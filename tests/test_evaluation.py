@@ -3,6 +3,7 @@ from scipy.stats import binomtest
 from support import frame, log, manifest_of, published, write_parquet
 
 import crowdqa_spark as cq
+from crowdqa_spark.evaluation.groups import participants_to_ask
 
 
 @pytest.mark.portable
@@ -46,6 +47,15 @@ def test_agreement_with_a_fitted_method_s_verdicts(spark):
     with cq.aggregate(log(spark, "q1: a=X b=X c=Y; q2: a=Y b=Y c=Y; q3: d=X e=Y"), "pm") as result:
         found = {row["participant_id"]: (row["answers"], row["agreement"]) for row in result.participants.collect()}
     assert found == {"a": (2, 1), "b": (2, 1), "c": (2, 0.5), "d": (1, None), "e": (1, None)}
+
+
+def test_the_ten_best_of_many_are_advised(spark):
+    # Participant n is right n times in 60.
+    rows = spark.range(3600).selectExpr(
+        "id DIV 60 AS participant_id", "id % 60 < id DIV 60 AS is_right", "1 AS level", "string(NULL) AS topic"
+    )
+    advice = participants_to_ask(rows, lambda table: table).where("level = 1").orderBy("rank")
+    assert [row["participant_id"] for row in advice.collect()] == list(range(59, 49, -1))
 
 
 def test_statistics_leaderboard_and_advice_by_hand(crowdqa, tmp_path):

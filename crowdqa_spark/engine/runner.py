@@ -1,11 +1,14 @@
 """The engine's door: tables and fits in, finished fits and tables out."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from threading import Thread
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from crowdqa_spark.engine import one_block, parcels, results
+from crowdqa_spark.engine import block_steps, one_block, parcels, post, results
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.many_blocks import ManyBlocks
 from crowdqa_spark.engine.packing import Layout
@@ -38,6 +41,17 @@ def letter_batches(spark: SparkSession) -> dict[str, int]:
     # Spark 4 reads the limit in each task, so a limit on rows would also cripple parcels made again after a loss.
     limit, value = ("maxBytesPerBatch", 2**24) if spark.version >= "4" else ("maxRecordsPerBatch", 8)
     return {f"spark.sql.execution.arrow.{limit}": value}
+
+
+def warm_up(spark: SparkSession) -> None:
+    """Start a Python worker on a core that would idle while the log is checked. It takes two seconds."""
+
+    def start() -> None:
+        # The fit itself reports whatever goes wrong here.
+        with suppress(Exception):
+            post.handle(spark.range(0, 1, 1, 1).where("id < 0"), partial(block_steps.score_questions, [])).collect()
+
+    Thread(target=start, daemon=True).start()
 
 
 def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], dict[str, DataFrame]]:

@@ -1,11 +1,15 @@
 """How the groups do (second paper, Table I and Figures 2, 4 and 5), and whom to ask."""
 
+from collections.abc import Callable
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.evaluation.accuracy import by_segment, is_correct, keyed, wilson, with_success
 from crowdqa_spark.frames import top_rows, union_all
 from crowdqa_spark.groups.memberships import Apps, group_numbers
+
+Keep = Callable[[DataFrame], DataFrame]
 
 ADVISED = 10
 _SUMS = ("answered", "correct", "decided")
@@ -81,25 +85,38 @@ def categories(apps: Apps) -> DataFrame:
     return listed.groupBy("category").agg(F.count("*").alias("apps")).join(devices, "category", "inner")
 
 
-def groups_to_ask(records: DataFrame) -> DataFrame:
+def groups_to_ask(records: DataFrame, keep: Keep) -> DataFrame:
     # `competent` has the members of `significant`, and here every group is judged on what it answered.
     distinct = records.where(F.col("rule") != "competent")
-    return _best_by_segment(distinct, ["rule", "group"])
+    return _best_by_segment(distinct, ["rule", "group"], keep)
 
 
-def participants_to_ask(marked: DataFrame) -> DataFrame:
+def participants_to_ask(marked: DataFrame, keep: Keep) -> DataFrame:
     answers = marked.dropna(subset="is_right").select(
         "participant_id", "level", "topic", F.lit(1).alias("answered"), F.col("is_right").cast("int").alias("correct")
     )
-    return _best_by_segment(answers.repartition("participant_id"), ["participant_id"])
+    return _best_by_segment(answers, ["participant_id"], keep)
 
 
-def _best_by_segment(counts: DataFrame, who: list[str]) -> DataFrame:
+def _best_by_segment(counts: DataFrame, who: list[str], keep: Keep) -> DataFrame:
     """Ranked by the lower end of the interval, so that a short lucky record does not lead. Both null: overall."""
     sums = [F.sum(name).alias(name) for name in ("answered", "correct")]
     segments = [counts.dropna(subset=by).groupBy(*who, by).agg(*sums) for by in ("level", "topic")]
     low, _ = wilson(F.col("correct"), F.col("answered"))
     records = union_all([*segments, counts.groupBy(*who).agg(*sums)]).where(F.col("correct") > 0)
     rated = records.withColumns({"accuracy": F.col("correct") / F.col("answered"), "accuracy_low": low})
-    ranked = top_rows(rated, ["level", "topic"], [F.desc("accuracy_low"), *map(F.col, who)], ADVISED)
+    ranked = top_rows(
+        _contenders(keep(rated), who), ["level", "topic"], [F.desc("accuracy_low"), *map(F.col, who)], ADVISED
+    )
     return ranked.select("level", "topic", "rank", *who, "answered", "correct", "accuracy", "accuracy_low")
+
+
+def _contenders(rated: DataFrame, who: list[str]) -> DataFrame:
+    """Spares the ranking a sort of everyone: the top ten all reach the lowest of ten parts' best figures."""
+    parts = rated.groupBy("level", "topic", F.pmod(F.hash(*who), F.lit(ADVISED))).agg(
+        F.max("accuracy_low").alias("best")
+    )
+    bar = F.when(F.count("*") == ADVISED, F.min("best")).otherwise(0)
+    bars = parts.groupBy("level", "topic").agg(bar.alias("bar")).toDF("of_level", "of_topic", "bar")
+    same = F.col("level").eqNullSafe(F.col("of_level")) & F.col("topic").eqNullSafe(F.col("of_topic"))
+    return rated.join(bars, same & (F.col("accuracy_low") >= F.col("bar")), "left_semi")

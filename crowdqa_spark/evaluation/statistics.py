@@ -13,15 +13,18 @@ LEADERS = 100
 
 
 def marked_answers(checked: Checked) -> DataFrame:
-    """Each answer with its question's program, level and topic, and whether it `is_right` (null with no key)."""
+    """Each answer with its question's program, level and topic, and whether it `is_right` (null with no key).
+
+    Partitioned by participant, so that one shuffle serves all their records.
+    """
     about = checked.sheet.select(
         "question_id", "program_id", "level", "topic", "key", F.col("correct_choice").isNotNull().alias("keyed")
     )
     # Partitioned as the log is, so that the log stays where it is.
     moved = about.repartition(checked.partitions, "question_id").hint("shuffle_hash")
-    return checked.answers.join(moved, "question_id", "left").withColumn(
-        "is_right", F.when(F.col("keyed"), F.col("choice").eqNullSafe(F.col("key")))
-    )
+    is_right = F.when(F.col("keyed"), F.col("choice").eqNullSafe(F.col("key")))
+    marked = checked.answers.join(moved, "question_id", "left").withColumn("is_right", is_right)
+    return marked.drop("question_id", "choice", "key", "keyed").repartition(checked.partitions, "participant_id")
 
 
 def appearances(marked: DataFrame, points: Leaderboard) -> DataFrame:
@@ -30,16 +33,12 @@ def appearances(marked: DataFrame, points: Leaderboard) -> DataFrame:
     time = F.col("response_ms").cast("double") if "response_ms" in marked.columns else F.lit(None).cast("double")
     right = F.col("is_right")
     earned = F.when(right, by_sureness(sureness, points.gain)).when(~right, -by_sureness(sureness, points.loss))
-    return (
-        marked.repartition("participant_id")
-        .groupBy("participant_id", "program_id")
-        .agg(
-            F.count("*").alias("answers"),
-            F.count_if(right).alias("correct"),
-            F.sum(earned).alias("points"),
-            F.sum(time).alias("time"),
-            F.count(time).alias("timed"),
-        )
+    return marked.groupBy("participant_id", "program_id").agg(
+        F.count("*").alias("answers"),
+        F.count_if(right).alias("correct"),
+        F.sum(earned).alias("points"),
+        F.sum(time).alias("time"),
+        F.count(time).alias("timed"),
     )
 
 

@@ -30,7 +30,12 @@ class Table:
 def log_tables(context: Context) -> dict[str, Table]:
     """The tables that need no verdict, and so can be written while the methods are fitted."""
     checked, memberships = context.checked, context.memberships
-    tables = _statistics(context) if context.settings.statistics.enabled else {}
+    wanted, keep = context.settings.statistics, context.workspace.keep
+    marked = keep(statistics.marked_answers(checked))  # computed only if a table reads it
+    tables = _statistics(context, marked) if wanted.enabled else {}
+    if wanted.whom_to_ask and checked.answered_keys:
+        advice = groups.participants_to_ask(marked, keep)
+        tables["participants_to_ask"] = Table(advice, grows=True, excerpt=_leading_advice)
     tables["questions"] = Table(agreement.question_entropy(checked.sheet), grows=True)
     unused = Table(checked.rows.set_aside, grows=True, excerpt=_first("reason"))
     tables["set_aside"] = _empty_unless(checked.rows.reasons, unused)
@@ -86,23 +91,19 @@ def _group_tables(analysis: Analysis, fitting: Fitting) -> dict[str, Table]:
     return tables | {
         "group_accuracy": Table(by_group),
         "group_bands": Table(groups.group_bands(by_group, _majority_accuracy(analysis))),
-        "groups_to_ask": Table(groups.groups_to_ask(records), grows=True, excerpt=_leading_advice),
+        "groups_to_ask": Table(groups.groups_to_ask(records, keep), grows=True, excerpt=_leading_advice),
     }
 
 
-def _statistics(context: Context) -> dict[str, Table]:
+def _statistics(context: Context, marked: DataFrame) -> dict[str, Table]:
     checked = context.checked
     tables = {"levels": Table(statistics.levels(checked.sheet))} if checked.levels else {}
-    if not (checked.programs or checked.answered_keys):
-        return tables
-    marked = statistics.marked_answers(checked)
     appeared = context.workspace.keep(statistics.appearances(marked, context.settings.leaderboard))
     if checked.programs:
         tables["programs"] = Table(statistics.programs(checked.sheet, appeared), grows=True, excerpt=_last_programs)
         tables["programs_per_participant"] = Table(statistics.programs_per_participant(appeared))
     if checked.answered_keys:
         tables["leaderboard"] = Table(statistics.leaderboard(appeared), grows=True, excerpt=_overall_leaders)
-        tables["participants_to_ask"] = Table(groups.participants_to_ask(marked), grows=True, excerpt=_leading_advice)
         if "sureness" in marked.columns:
             tables["accuracy_by_confidence"] = Table(statistics.accuracy_by_confidence(marked))
         if "response_ms" in marked.columns:

@@ -52,7 +52,8 @@ def whom_to_ask(results: Results) -> Section | LeftOut:
 
 def _left_out(title: str, results: Results) -> LeftOut:
     return LeftOut(
-        title, "Leave statistics.enabled on, and give keys to answered questions." if results.ranking else NEEDS_KEYS
+        title,
+        "Leave the statistics settings on, and give keys to answered questions." if results.ranking else NEEDS_KEYS,
     )
 
 
