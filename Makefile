@@ -31,6 +31,7 @@ dist/environment.tar.gz: pyproject.toml | $(VENV)/.development
 	build/environment/bin/pip install --quiet .
 	build/environment/bin/pip uninstall --quiet --yes crowdqa-spark pyspark py4j
 	$(BIN)/venv-pack --quiet --force --prefix build/environment --output $@
+	chmod a+r $@
 
 clean:
 	rm -rf build dist
