@@ -3,11 +3,11 @@
 import json
 import tomllib
 from collections.abc import Iterator, Mapping
-from datetime import date
-from typing import Annotated, Any, Literal, get_args, get_origin
+from datetime import date, datetime
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
 from crowdqa_spark.errors import Refusal, nearest
@@ -68,6 +68,13 @@ class Window(Section):
     timezone: ZoneInfo = Field(
         default=ZoneInfo("UTC"), description="Where days end, and the zone of times that name none."
     )
+
+    @model_validator(mode="after")
+    def _pin_today(self) -> Self:
+        """The clock is read once, so that a run across midnight has one window."""
+        if self.days and not self.as_of:
+            object.__setattr__(self, "as_of", datetime.now(self.timezone).date())  # the model is frozen
+        return self
 
 
 class Fit(Section):

@@ -1,6 +1,11 @@
+from datetime import UTC, date, datetime
+from unittest.mock import Mock
+
 import pytest
 
 from crowdqa_spark.inputs.reading.spellings import as_iso, day_comes_first
+from crowdqa_spark.inputs.reading.window import limits
+from crowdqa_spark.settings import make_settings
 
 ONE = {"task": [1], "worker": [1], "label": ["A"]}
 
@@ -82,6 +87,19 @@ def test_the_time_of_a_question_must_be_readable_only_in_a_window(write, read, r
     path = write("questions.csv", "question_id,asked_at\n1,2024-02-30\n")
     assert rows(read(path, table="questions"), "asked_at") == [None]
     assert "is not a time" in refusal(path, {"window.days": 7}, table="questions")
+
+
+def test_a_run_across_midnight_keeps_the_window_that_it_started_with(monkeypatch):
+    def set_clock(hour, minute):
+        now = datetime(2024, 3, 10, hour, minute, tzinfo=UTC)
+        monkeypatch.setattr("crowdqa_spark.settings.datetime", Mock(now=now.astimezone))
+
+    window = {"window.days": 2, "window.timezone": "Europe/Istanbul"}  # midnight is at 21:00 UTC
+    set_clock(20, 59)
+    started = make_settings(window)
+    set_clock(21, 1)
+    assert limits("answers", started) == (date(2024, 3, 9), date(2024, 3, 10))
+    assert limits("answers", make_settings(window)) == (date(2024, 3, 10), date(2024, 3, 11))
 
 
 def test_old_installs_count_however_few_the_days(write, read, rows):

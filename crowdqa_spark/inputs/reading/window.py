@@ -21,9 +21,8 @@ _DATE_VALUE = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d)(?:[T -].*|\d\d)?)?)?")
 def limits(table: str, settings: Settings) -> Days:
     """An app installed long ago is still there, so `window.days` holds for answers only."""
     window = settings.window
-    if table == "answers" and window.days:
-        last = window.as_of or datetime.now(window.timezone).date()
-        return date.fromordinal(max(last.toordinal() - window.days + 1, 2)), last
+    if table == "answers" and window.as_of and window.days:
+        return date.fromordinal(max(window.as_of.toordinal() - window.days + 1, 2)), window.as_of
     return None, window.as_of if table in TIME_COLUMNS else None
 
 
