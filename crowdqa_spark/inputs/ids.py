@@ -15,10 +15,15 @@ def as_type(name: str, wanted: T.DataType) -> Column:
 
 
 def like(frame: DataFrame, other: DataFrame, name: str) -> DataFrame:
-    """`frame` with the other table's type of id, less the rows that could then match nothing."""
+    """`frame` with the other table's type of id, less the rows that could then match nothing.
+
+    Text becoming integers costs a Spark job, which checks that no two ids become one.
+    """
     wanted = other.schema[name].dataType
     if frame.schema[name].dataType == wanted:
         return frame
+    if isinstance(frame.schema[name].dataType, T.StringType):
+        _refuse_merging(frame, name, wanted)
     return frame.withColumn(name, as_type(name, wanted)).where(F.col(name).isNotNull())
 
 
@@ -40,3 +45,17 @@ def no_match(name: str, left: tuple[str, DataFrame], right: tuple[str, DataFrame
         f"No {name} in {left[0]} matches one in {right[0]}: {examples[0]}, and {examples[1]}.\n"
         "Write the ids the same way in both, or map the right column in that table's `columns` setting."
     )
+
+
+def _refuse_merging(frame: DataFrame, name: str, wanted: T.DataType) -> None:
+    """`007` alone can only mean 7. Beside `7`, nothing tells which of the two the integer stands for."""
+    spellings = frame.select(F.col(name).alias("text"), as_type(name, wanted).alias("number")).dropna()
+    if spellings.where(F.col("text") != F.col("number").cast("string")).isEmpty():  # spares most tables a shuffle
+        return
+    ends = spellings.groupBy("number").agg(F.min("text").alias("first"), F.max("text").alias("last"))
+    if clash := ends.where(F.col("first") != F.col("last")).head():
+        raise Refusal(
+            f"One table has both {clash['first']!r} and {clash['last']!r} in {name}, and another holds {name} as "
+            f"integers, where {clash['number']} could be either.\n"
+            f"Store {name} as text in both tables, or spell each id one way."
+        )
