@@ -90,6 +90,12 @@ def test_label_studio_makes_a_question_of_each_task_and_control(write, read, row
     assert "cut.json is not a valid JSON list" in refusal(write("cut.json", text[:-10]))
 
 
+def test_label_studio_controls_have_a_limit(write, refusal):
+    results = [{"from_name": f"c{number}", "value": {"choices": ["A"]}} for number in range(1001)]
+    path = write("export.json", json.dumps([{"id": 1, "annotations": [{"completed_by": 1, "result": results}]}]))
+    assert "1,001 different controls (from_name), and the limit is 1,000" in refusal(path)
+
+
 def test_millionaire_files_have_no_header(write, read, rows):
     settings = {"answers.format": "millionaire"}
     answers = read(write("a.csv", "9,5,70,C,2,2013-01-01 10:00:09,2013-01-01 10:00:01,2013-01-01 10:00:04\n"), settings)

@@ -7,9 +7,12 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
+from crowdqa_spark.frames import one_row
 from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
 from crowdqa_spark.inputs.reading.times import as_number, from_iso
 from crowdqa_spark.inputs.source import Reason
+
+MOST_CONTROLS = 1000
 
 
 def _struct(**fields: T.DataType) -> T.StructType:
@@ -45,23 +48,30 @@ def arrange(sheet: Sheet, request: Request) -> Arranged:
         )
     results = _results(sheet)
     control, task, person = F.trim("result.from_name"), F.col("task"), F.col("person")
-    (seen,) = results.agg(
-        F.collect_set(control).alias("controls"),
-        F.bool_and(task.rlike(_INTEGER)).alias("task"),
-        F.bool_and(person.rlike(_INTEGER)).alias("person"),
-    ).collect()
+    seen = one_row(
+        results,
+        controls=F.count_distinct(control),
+        first_control=F.min(control),
+        integer_tasks=F.bool_and(task.rlike(_INTEGER)),
+        integer_people=F.bool_and(person.rlike(_INTEGER)),
+    )
     if not seen["controls"]:
         raise Refusal(f"{sheet.origin} has no annotation with choices. Give the JSON export, unedited; not JSON-MIN.")
-    if len(seen["controls"]) == 1:
-        question = task.cast("long") if seen["task"] else task
+    if seen["controls"] > MOST_CONTROLS:
+        raise Refusal(
+            f"{sheet.origin} has {seen['controls']:,} different controls (from_name), and the limit is "
+            f"{MOST_CONTROLS:,}. Use the same names in every task, or give one row for each answer."
+        )
+    if seen["controls"] == 1:
+        question = task.cast("long") if seen["integer_tasks"] else task
     else:
         # A skipped task has no result to name its control.
-        question = F.concat(task, F.lit("/"), F.coalesce(control, F.lit(min(seen["controls"]))))
+        question = F.concat(task, F.lit("/"), F.coalesce(control, F.lit(seen["first_control"])))
     choices, cancelled = F.col("result.value.choices"), F.coalesce("annotation.was_cancelled", F.lit(False))
     detail, is_sound = (["detail"], F.col("detail").isNull()) if sheet.broken is not None else ([], F.lit(True))
     rows = results.where(F.col("annotation").isNotNull() | ~is_sound).select(
         question.alias("question_id"),
-        (person.cast("long") if seen["person"] else person).alias("participant_id"),
+        (person.cast("long") if seen["integer_people"] else person).alias("participant_id"),
         choices.alias("choice"),
         from_iso(F.col("annotation.created_at"), request.settings.window.timezone).alias("answered_at"),
         (as_number(F.col("annotation.lead_time")) * 1000).alias("response_ms"),
