@@ -50,6 +50,36 @@ def test_mturk_makes_a_question_of_each_field(write, read, rows):
     assert rows(read(path, {"answers.columns.choice": "Answer.a"})) == [("h", "ana", "X"), ("h", "bo", "Y")]
 
 
+def test_mturk_options_in_true_or_false_columns_are_one_question(write, read, rows):
+    path = write(
+        "batch.csv",
+        "HITId,WorkerId,Answer.mood.glad,Answer.mood.sad,Approve,Reject\n"
+        "h,ana,true,false\nh,bo,FALSE,True\nh,cy,true,true\nh,di,false,false\nh,ed\n",
+    )
+    assert rows(read(path), *WITH_REASON) == [
+        ("h", "ana", "glad", None),
+        ("h", "bo", "sad", None),
+        ("h", "cy", "glad|sad", SEVERAL),
+        ("h", "di", None, None),
+        (None, None, None, "broken record"),
+    ]
+
+
+def test_mturk_option_groups_stand_beside_other_fields(write, read, rows):
+    fields = {"stars.4.0": False, "stars.4.5": True, "pet.label": "cat", "pet.note": "true", "seen.on": False}
+    fields |= {"page.1.yes": True, "page.1.no": False, "page.2.yes": False, "page.2.no": True}
+    path = write("b.parquet", {"HITId": ["h"], "WorkerId": ["ana"]} | {f"Answer.{k}": [v] for k, v in fields.items()})
+    assert dict(rows(read(path), "question_id", "choice")) == {
+        "h/stars": "4.5",
+        "h/pet.label": "cat",
+        "h/pet.note": "true",
+        "h/seen.on": "false",
+        "h/page.1": "yes",
+        "h/page.2": "no",
+    }
+    assert rows(read(path, {"answers.columns.choice": "Answer.stars"})) == [("h", "ana", "4.5")]
+
+
 def test_toloka_tells_tasks_by_their_inputs_and_carries_keys(write, read, rows):
     text = (
         "INPUT:left,INPUT:right,OUTPUT:best,GOLDEN:best,ASSIGNMENT:assignment_id,ASSIGNMENT:worker_id,ASSIGNMENT:status\n"

@@ -1,7 +1,7 @@
 """What passes from a file format to a layout, and from a layout to typing."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -56,6 +56,14 @@ class Sheet:
 
     def __getitem__(self, name: str) -> Column:
         return self.at(self.names.index(name))
+
+    def with_values(self, changed: dict[str, Column]) -> "Sheet":
+        values = {self.names.index(name): value for name, value in changed.items()}
+        columns = {f"c{position}": value for position, value in values.items() if position >= self.cell_count}
+        if len(columns) < len(values):
+            cells = (values.get(position, self.at(position)) for position in range(self.cell_count))
+            columns["cells"] = F.array(*cells)
+        return replace(self, frame=with_columns(self.frame, columns))
 
     def sampled(self, name: str | None) -> list[str]:
         if name not in self.names[: self.cell_count]:

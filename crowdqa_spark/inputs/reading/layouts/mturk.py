@@ -4,6 +4,7 @@ from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.layouts.assignments import Assignments, named, prefixed
+from crowdqa_spark.inputs.reading.layouts.radio_groups import merge_options
 from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
 from crowdqa_spark.inputs.reading.times import as_number
 
@@ -18,6 +19,7 @@ def optional_tail(names: list[str]) -> int:
 
 
 def arrange(sheet: Sheet, request: Request) -> Arranged:
+    sheet = merge_options(sheet, request)
     usual = {"question_id": "HITId", "participant_id": "WorkerId", "answered_at": "SubmitTime"}
     work = Assignments.of(sheet, request, {column: named(sheet, name) for column, name in usual.items()}, "Answer.")
     if "question_id" not in work.columns:
