@@ -1,8 +1,10 @@
 from datetime import UTC, date, datetime
 from unittest.mock import Mock
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from crowdqa_spark.inputs.reading.partitions import widened
 from crowdqa_spark.inputs.reading.spellings import as_iso, day_comes_first
 from crowdqa_spark.inputs.reading.window import limits
 from crowdqa_spark.settings import make_settings
@@ -115,22 +117,48 @@ def test_partitions_outside_the_window_are_not_opened(write, read, rows, tmp_pat
     assert rows(read(tmp_path, {"window.as_of": "2023-03-10"})) == []
 
 
-def test_a_partition_cut_in_utc_gives_the_rows_of_the_local_day(write, read, rows, tmp_path):
-    write("date=2024-03-11/part.csv", log("2024-03-11T02:00:00Z", "2024-03-11T12:00:00Z"))
+@pytest.mark.parametrize(
+    ("zone", "first", "last"), [("UTC", 9, 11), ("Pacific/Kiritimati", 8, 10), ("Pacific/Pago_Pago", 9, 12)]
+)
+def test_neighbouring_partitions_reach_every_zone(zone, first, last):
+    # At UTC+14 the 10th starts at 22:00 on the 8th of UTC-12. At UTC-11 it ends at 01:00 on the 12th of UTC+14.
+    assert widened((date(2024, 3, 10),) * 2, ZoneInfo(zone)) == (date(2024, 3, first), date(2024, 3, last))
+
+
+def test_partitions_cut_in_any_zone_give_the_rows_of_the_window(write, read, rows, tmp_path):
+    header = "task,worker,label,answered_at\n"
+    write("date=2024-03-08/part.parquet", b"corrupt")
+    write(
+        "date=2024-03-09/lima.csv", header + "early,a,A,2024-03-09T18:59:59-05:00\nwest,a,A,2024-03-09T19:00:00-05:00\n"
+    )
+    write("date=2024-03-10/part.csv", header + "noon,a,A,2024-03-10T12:00:00Z\nuntimed,a,A,\n")
+    write("date=2024-03-11/tokyo.csv", header + "east,a,A,2024-03-11T08:59:59+09:00\nlate,a,A,\nbroken\n")
+    write("date=2024-03-11/untimed.parquet", ONE)
     write("date=2024-03-12/part.parquet", b"corrupt")
-    window = {"as_of": "2024-03-10", "timezone": "America/New_York"}
-    assert rows(read(tmp_path, {"window": window}), "question_id") == ["0"]
+    source = read(tmp_path, {"window": {"as_of": "2024-03-10", "days": 1}})
+    assert rows(source, "question_id") == ["east", "noon", "untimed", "west"]
+
+
+def test_a_neighbouring_partition_gives_only_the_questions_of_the_window(write, read, rows, tmp_path):
+    header = "HITId,WorkerId,SubmitTime,Input.text,Answer.a\n"
+    write("date=2024-03-11/batch.csv", header + "in,a,2024-03-11T02:00:00Z,?,A\nout,a,2024-03-11T12:00:00Z,?,A\n")
+    source = read(tmp_path, {"window": {"as_of": "2024-03-10", "timezone": "America/New_York"}})
+    assert rows(source, "question_id") == rows(source.questions, "question_id") == ["in"]
 
 
 def test_a_catalog_table_is_read_within_the_window(spark, write, read, rows, refusal, tmp_path):
-    for day in (8, 9, 10):
-        write(f"dt=2024-03-{day:02}/part.parquet", ONE if day == 9 else b"corrupt")
-    columns = "task long, worker long, label string, dt string"
+    times = {9: ["2024-03-09 12:00"], 10: ["2024-03-09 23:00", "2024-03-10 00:00", None]}
+    for day, at in times.items():
+        answers = {"task": [day] * len(at), "worker": [1] * len(at), "label": ["A"] * len(at), "timestamp": at}
+        write(f"dt=2024-03-{day:02}/part.parquet", answers)
+    for day in (7, 11):
+        write(f"dt=2024-03-{day:02}/part.parquet", b"corrupt")
+    columns = "task long, worker long, label string, timestamp string, dt string"
     spark.sql(f"create table reading_log ({columns}) using parquet partitioned by (dt) location '{tmp_path}'")
     try:
         spark.catalog.recoverPartitions("reading_log")
         source = read("table:default.reading_log", {"window": {"as_of": "2024-03-09", "days": 1}})
-        assert rows(source) == [(1, 1, "A")]
+        assert rows(source) == [(10, 1, "A"), (9, 1, "A")]
         assert "part.parquet is corrupt" in refusal("table:reading_log")
     finally:
         spark.sql("drop table reading_log")

@@ -74,6 +74,7 @@ def read_delimited(spark: SparkSession, files: list[File], peeks: list[Peek], re
         where = F.concat(where, F.lit(", line "), "line")
         # As short as keeps the files apart, so that moving their folder changes no id.
         folders = [normpath(dirname(file.path)) for file in files]
+        folders += [normpath(file.base) for file in files if file.partition]  # other partitions may be another sheet
         depth = max(folder.count("/") for folder in folders) - commonpath(folders).count("/") + 1
         record_id = F.substring_index(where, "/", -depth)
     # A column in the files outranks a folder of the same name.

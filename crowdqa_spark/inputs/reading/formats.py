@@ -1,24 +1,46 @@
 """Tells the format of each file, and hands files that are alike to that format's reader."""
 
-from dataclasses import replace
-
 from pyspark.sql import SparkSession
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.filesystem import FileSystem
 from crowdqa_spark.inputs.reading import delimited, json_files, parquet
 from crowdqa_spark.inputs.reading.failures import blaming, shown
-from crowdqa_spark.inputs.reading.listing import PARQUET, File, alike
+from crowdqa_spark.inputs.reading.listing import PARQUET, File, alike, list_files
 from crowdqa_spark.inputs.reading.names import listed
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet
+from crowdqa_spark.inputs.reading.partitions import folder_overlaps, widened
+from crowdqa_spark.inputs.reading.sheet import Input, Request, Sheet
 from crowdqa_spark.inputs.reading.text_files import first_lines
+from crowdqa_spark.inputs.reading.window import limits
+from crowdqa_spark.redact import redact
 
 # The first few files get a long look, which often spares a Spark job. The others need only show their header.
 _FIRST_FEW = 8
 _LONG_LOOK, _SHORT_LOOK = (2**20, 5000), (2**16, 3)  # bytes, and records kept as a sample
 
 
-def read_files(spark: SparkSession, system: FileSystem, files: list[File], request: Request) -> list[Sheet]:
+def open_files(spark: SparkSession, location: str, request: Request) -> Input:
+    system = FileSystem(spark)
+    files, notes = list_files(system, location)
+    days = limits(request.table, request.settings)
+    wider = widened(days, request.settings.window.timezone)
+    near = [file for file in files if folder_overlaps(file.partition, wider)]
+    inside = [file for file in near if folder_overlaps(file.partition, days)]
+    beside = [file for file in near if not folder_overlaps(file.partition, days)]
+    sheets, empty = _read_files(spark, system, inside, request)
+    if empty and not sheets:
+        raise Refusal(f"{empty[0]} is empty. Check the export or the job that wrote it.")
+    if outside := len(files) - len(inside):
+        notes.append(f"Files in date partitions outside the window: {outside:,}.")
+    if empty:
+        notes.append(f"These files are empty: {listed(empty)}.")
+    return Input(redact(location), sheets, lambda: _read_files(spark, system, beside, request)[0], tuple(notes))
+
+
+def _read_files(
+    spark: SparkSession, system: FileSystem, files: list[File], request: Request
+) -> tuple[list[Sheet], list[str]]:
+    """The sheets, and the names of the files that are empty."""
     examples = {file.suffix: file for file in files}
     is_parquet = {suffix: _is_parquet(system, file) for suffix, file in examples.items()}
     columnar = [file for file in files if is_parquet[file.suffix]]
@@ -37,11 +59,7 @@ def read_files(spark: SparkSession, system: FileSystem, files: list[File], reque
         sheets.append(delimited.read_delimited(spark, group, peeks, request))
     for group, starts in alike(documents, lambda seen: (seen.is_list, seen.is_label_studio)):
         sheets.append(json_files.read_json(spark, group, starts, request))
-    if not sheets:
-        raise Refusal(f"{empty[0]} is empty. Check the export or the job that wrote it.")
-    if empty:
-        sheets[0] = replace(sheets[0], notes=(*sheets[0].notes, f"These files are empty: {listed(empty)}."))
-    return sheets
+    return sheets, empty
 
 
 def _is_parquet(system: FileSystem, file: File) -> bool:

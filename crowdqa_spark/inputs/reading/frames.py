@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyspark
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
@@ -25,8 +26,12 @@ def sheet_of(frame: Any, request: Request) -> Sheet:
     refuse_if_too_wide(origin, len(frame.columns))
     if isinstance(frame, pd.DataFrame):
         return _from_pandas(frame, origin, request)
-    rows = frame.count() if request.table == "answers" else 0
-    return Sheet(by_position(frame), frame.columns, origin, "DataFrame", rows)
+    return spark_sheet(frame, origin, "DataFrame", request)
+
+
+def spark_sheet(frame: DataFrame, origin: str, file_format: str, request: Request) -> Sheet:
+    rows = frame.count() if request.table == "answers" else 0  # only the answers size the work
+    return Sheet(by_position(frame), frame.columns, origin, file_format, rows)
 
 
 def _from_pandas(frame: pd.DataFrame, origin: str, request: Request) -> Sheet:

@@ -1,6 +1,7 @@
 """What passes from a file format to a layout, and from a layout to typing."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from pyspark.sql import Column, DataFrame
@@ -80,6 +81,16 @@ class Sheet:
         """These columns of the records that are not broken."""
         rows = self.select(columns)
         return rows if self.broken is None else rows.where(F.col("detail").isNull()).drop("detail")
+
+
+@dataclass(frozen=True)
+class Input:
+    """The sheets of one table, less the date partitions that lie outside the window."""
+
+    name: str  # what messages call it
+    sheets: list[Sheet]
+    neighbours: Callable[[], list[Sheet]] = list  # opens the date partitions next to the window
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

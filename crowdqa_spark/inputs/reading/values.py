@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import reduce
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -29,22 +28,6 @@ def as_text(value: Column, stored: T.DataType) -> Column:
     if isinstance(stored, T.FloatType | T.DoubleType):
         return F.when(_is_whole(value), value.cast("long").cast("string")).otherwise(value.cast("string"))
     return value.cast("string")
-
-
-def stack(frames: list[DataFrame]) -> DataFrame:
-    """One frame from those of several sheets. A column whose types differ takes one that holds them all."""
-    if len(frames) == 1:
-        return frames[0]
-    seen: dict[str, set[T.DataType]] = {}
-    for field in (field for frame in frames for field in frame.schema if field.dataType != T.NullType()):
-        seen.setdefault(field.name, set()).add(field.dataType)
-    mixed = {name for name, kinds in seen.items() if len(kinds) > 1}
-    to_text = {name for name in mixed if not all(isinstance(kind, T.NumericType) for kind in seen[name])}
-    agreed = (
-        with_columns(frame, {f.name: as_text(quoted(f.name), f.dataType) for f in frame.schema if f.name in to_text})
-        for frame in frames
-    )
-    return reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), agreed)
 
 
 class Typing:
