@@ -77,18 +77,16 @@ def read_delimited(spark: SparkSession, files: list[File], peeks: list[Peek], re
         folders += [normpath(file.base) for file in files if file.partition]  # other partitions may be another sheet
         depth = max(folder.count("/") for folder in folders) - commonpath(folders).count("/") + 1
         record_id = F.substring_index(where, "/", -depth)
-    # A column in the files outranks a folder of the same name.
-    partitions = tuple(files[0].partition)
-    names = [*shape.names, *("" if key in shape.names else key for key in partitions)]
+    partitions = text_files.partition_names(files, shape.names)
     titled = [(file, seen) for file, seen in zip(files, peeks, strict=True) if seen.title][:1]
     return Sheet(
         text_files.with_partitions(frame, files, len(shape.names)),
-        names,
+        [*shape.names, *partitions],
         origin_of(files),
         {"\t": "TSV", None: "text"}.get(shape.delimiter, "CSV"),
         sum(extent.estimated_lines for extent in extents),
         cell_count=len(shape.names),
-        partitions=tuple(names[len(shape.names) :]),
+        partitions=partitions,
         broken=F.when(F.col("broken").isNotNull(), F.concat(where, F.lit(" "), "broken")),
         record_id=record_id,
         sample=[record for seen in peeks for record in seen.sample],

@@ -55,10 +55,21 @@ def explain_read_failure(error: Exception, suspect: str = "An input file") -> Re
     text = _whole_text(error)
     # A printed plan holds the markers too, but with the arguments of `concat_ws` between them.
     if marked := re.search(f"{OPENING}(?!, )(.*?){CLOSING}", text, re.DOTALL):
-        return Refusal(redact(re.sub("^file:/+", "/", marked[1])))
+        return Refusal(shown(marked[1]))
     if failed := _FAILED_FILE.search(text):
         return _explain(unquote(next(filter(None, failed.groups()))), text)
     return _explain(suspect, text) if re.search("LineRecordReader|MultiLineJsonDataSource", text) else None
+
+
+@contextmanager
+def refusing(suspect: str) -> Iterator[None]:
+    """Raises what `explain_read_failure` makes of an error."""
+    try:
+        yield
+    except Exception as error:
+        if refusal := explain_read_failure(error, suspect):
+            raise refusal from None
+        raise
 
 
 @contextmanager

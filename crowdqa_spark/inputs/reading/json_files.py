@@ -86,7 +86,7 @@ def _read_lines(
     fault = F.concat(where, F.lit(" has a line that is not one JSON object: "), F.substring(text, 1, SHOWN_CHARACTERS))
     frame = parsed.withColumns({f"c{position}": record[field.name] for position, field in enumerate(fields)})
     names = [field.name for field in fields]
-    partitions = tuple("" if key in names else key for key in files[0].partition)
+    partitions = text_files.partition_names(files, names)
     return Sheet(
         text_files.with_partitions(frame, files, len(fields)),
         [*names, *partitions],

@@ -1,14 +1,12 @@
 """The two ways in: a location, and a caller's DataFrame."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from pyspark.sql import SparkSession
 
 from crowdqa_spark.inputs.reading import catalog
 from crowdqa_spark.inputs.reading.assembly import assemble
-from crowdqa_spark.inputs.reading.failures import explain_read_failure
+from crowdqa_spark.inputs.reading.failures import refusing
 from crowdqa_spark.inputs.reading.formats import open_files
 from crowdqa_spark.inputs.reading.frames import sheet_of
 from crowdqa_spark.inputs.reading.sheet import Input, Request
@@ -28,7 +26,7 @@ def read_source(spark: SparkSession, table: str, location: str, settings: Settin
     """Read a file, folder, glob or `table:db.name`. This changes settings of the session, so the job must own it."""
     _configure(spark)
     request = Request(table, settings)
-    with _refusing(location):
+    with refusing(location):
         open_input = catalog.open_table if location.startswith(catalog.PREFIX) else open_files
         return assemble(spark, open_input(spark, location, request), request)
 
@@ -36,7 +34,7 @@ def read_source(spark: SparkSession, table: str, location: str, settings: Settin
 def adopt_frame(frame: Any, table: str, settings: Settings) -> Source:
     """Take a caller's Spark or pandas DataFrame, or a pandas Series of keys. The session is left as it is."""
     request = Request(table, settings)
-    with _refusing(f"A file of the {table} DataFrame"):
+    with refusing(f"A file of the {table} DataFrame"):
         sheet = sheet_of(frame, request)
         return assemble(sheet.frame.sparkSession, Input(sheet.origin, [sheet]), request)
 
@@ -48,13 +46,3 @@ def _configure(spark: SparkSession) -> None:
     }
     for key, value in (READER_SETTINGS | listing).items():
         spark.conf.set(key, value)
-
-
-@contextmanager
-def _refusing(suspect: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if refusal := explain_read_failure(error, suspect):
-            raise refusal from None
-        raise

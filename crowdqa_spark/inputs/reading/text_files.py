@@ -1,6 +1,7 @@
 """What CSV and JSON share: a look at the start of a file, and its lines in Spark."""
 
 import codecs
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -127,6 +128,11 @@ def file_name(files: list[File]) -> Column:
     if redact(authority) != authority:
         return F.concat(F.lit(redact(authority)), F.regexp_replace(path, "^[^/]*//[^/]*", ""))
     return F.regexp_replace(path, "^/+", "/")
+
+
+def partition_names(files: list[File], own: Collection[str]) -> tuple[str, ...]:
+    """A column in the files outranks a folder of the same name."""
+    return tuple("" if key in own else key for key in files[0].partition)
 
 
 def with_partitions(frame: DataFrame, files: list[File], first: int) -> DataFrame:

@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
+from crowdqa_spark.frames import one_row
 from crowdqa_spark.inputs.reading import spellings, times
 from crowdqa_spark.inputs.reading.failures import refuse_lazily
 from crowdqa_spark.inputs.reading.names import Kind, kind_of
@@ -86,7 +87,7 @@ class Typing:
             elif kind in (Kind.ID, Kind.CHOICE, Kind.LEVEL) and isinstance(field.dataType, T.FractionalType):
                 tests[name] = _is_whole(F.col(name))
         if tests:
-            (outcome,) = rows.agg(*(F.bool_and(test).alias(name) for name, test in tests.items())).collect()
+            outcome = one_row(rows, **{name: F.bool_and(test) for name, test in tests.items()})
             settled |= {name for name in tests if outcome[name] is not False}
         return settled
 

@@ -1,13 +1,15 @@
 """The JSON export of Label Studio: tasks, each with annotations, each with a result for each control."""
 
 import re
+from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.frames import one_row
+from crowdqa_spark.inputs.reading.layouts.carried import distinct_questions
 from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
 from crowdqa_spark.inputs.reading.times import as_number, from_iso
 from crowdqa_spark.inputs.source import Reason
@@ -48,20 +50,7 @@ def arrange(sheet: Sheet, request: Request) -> Arranged:
         )
     results = _results(sheet)
     control, task, person = F.trim("result.from_name"), F.col("task"), F.col("person")
-    seen = one_row(
-        results,
-        controls=F.count_distinct(control),
-        first_control=F.min(control),
-        integer_tasks=F.bool_and(task.rlike(_INTEGER)),
-        integer_people=F.bool_and(person.rlike(_INTEGER)),
-    )
-    if not seen["controls"]:
-        raise Refusal(f"{sheet.origin} has no annotation with choices. Give the JSON export, unedited; not JSON-MIN.")
-    if seen["controls"] > MOST_CONTROLS:
-        raise Refusal(
-            f"{sheet.origin} has {seen['controls']:,} different controls (from_name), and the limit is "
-            f"{MOST_CONTROLS:,}. Use the same names in every task, or give one row for each answer."
-        )
+    seen = _overview(results, sheet.origin)
     if seen["controls"] == 1:
         question = task.cast("long") if seen["integer_tasks"] else task
     else:
@@ -81,7 +70,8 @@ def arrange(sheet: Sheet, request: Request) -> Arranged:
     key = F.when(F.col("annotation.ground_truth") & ~cancelled & (F.size(choices) == 1), F.get(choices, 0))
     columns = {"question_id": "id, from_name", "participant_id": "completed_by", "choice": "choices"}
     columns |= {"answered_at": "created_at", "response_ms": "lead_time"}
-    return Arranged(rows, columns, _questions(results.where(is_sound), question, key))
+    described = results.where(is_sound).select(question.alias("question_id"), key.alias("correct_choice"), "text")
+    return Arranged(rows, columns, distinct_questions(described))
 
 
 def _results(sheet: Sheet) -> DataFrame:
@@ -96,8 +86,21 @@ def _results(sheet: Sheet) -> DataFrame:
     )
 
 
-def _questions(results: DataFrame, question: Column, key: Column) -> DataFrame:
-    questions = results.groupBy(question.alias("question_id")).agg(
-        F.collect_set(key).alias("keys"), F.min("text").alias("text")
+def _overview(results: DataFrame, origin: str) -> dict[str, Any]:
+    """What decides the form of the ids."""
+    control = F.trim("result.from_name")
+    seen = one_row(
+        results,
+        controls=F.count_distinct(control),
+        first_control=F.min(control),
+        integer_tasks=F.bool_and(F.col("task").rlike(_INTEGER)),
+        integer_people=F.bool_and(F.col("person").rlike(_INTEGER)),
     )
-    return questions.select("question_id", F.explode_outer("keys").alias("correct_choice"), "text")
+    if not seen["controls"]:
+        raise Refusal(f"{origin} has no annotation with choices. Give the JSON export, unedited; not JSON-MIN.")
+    if seen["controls"] > MOST_CONTROLS:
+        raise Refusal(
+            f"{origin} has {seen['controls']:,} different controls (from_name), and the limit is "
+            f"{MOST_CONTROLS:,}. Use the same names in every task, or give one row for each answer."
+        )
+    return seen

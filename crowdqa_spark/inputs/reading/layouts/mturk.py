@@ -1,9 +1,8 @@
 """Batch results from Amazon Mechanical Turk."""
 
-from pyspark.sql import functions as F
-
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.layouts.assignments import Assignments, named, prefixed
+from crowdqa_spark.inputs.reading.layouts.carried import distinct_questions
 from crowdqa_spark.inputs.reading.layouts.radio_groups import merge_options
 from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
 from crowdqa_spark.inputs.reading.times import as_number
@@ -32,6 +31,5 @@ def arrange(sheet: Sheet, request: Request) -> Arranged:
     rows = work.answers(task, named(sheet, "AssignmentStatus"), r"\|", timing)
     text, questions = named(sheet, "Input.question", "Input.text"), None
     if text and len(work.fields) == 1:
-        texts = sheet.select_sound({"question_id": task, "text": sheet[text]})
-        questions = texts.groupBy("question_id").agg(F.min("text").alias("text"))
+        questions = distinct_questions(sheet.select_sound({"question_id": task, "text": sheet[text]}))
     return Arranged(rows, work.columns, questions, len(work.fields), notes=work.notes())

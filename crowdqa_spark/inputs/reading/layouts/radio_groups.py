@@ -20,7 +20,8 @@ def merge_options(sheet: Sheet, request: Request) -> Sheet:
     mapped = set(map(plain, request.options.columns.values()))
     fields = [name for name in prefixed(sheet, "Answer.").values() if plain(name) not in mapped]
     candidates = [name for options in _groups(fields).values() for name in options]
-    merged, renamed = {}, {}
+    merged: dict[str, Column] = {}
+    renamed: dict[str, str] = {}
     for group, options in _groups(_true_or_false(sheet, candidates)).items():
         if group in sheet.names:
             raise Refusal(f"{sheet.origin} has both {group!r} and its option {options[0]!r}. Rename the first.")

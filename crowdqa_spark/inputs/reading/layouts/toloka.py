@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.layouts.assignments import Assignments, named, prefixed
+from crowdqa_spark.inputs.reading.layouts.carried import distinct_questions
 from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
 
 _LIST_OF_SEVERAL = r'^\s*\[\s*("([^"\\]|\\.)*+"|[\w.]+)\s*,.*\]\s*$'
@@ -41,15 +42,12 @@ def _joined(values: list[Column]) -> Column:
 
 
 def _questions(work: Assignments, task: Column) -> DataFrame | None:
-    """One row for each question, or for each of its keys if they differ, so that the checks can say so."""
     sheet, text = work.sheet, named(work.sheet, "INPUT:question", "INPUT:text")
     keys = {field: sheet[name] for field in work.fields if (name := named(sheet, f"GOLDEN:{field}"))}
     if not keys:
         return None
     pairs = (F.struct(F.lit(field).alias("field"), key.cast("string").alias("key")) for field, key in keys.items())
-    wording = sheet[text] if text else F.lit(None)
-    tasks = sheet.select_sound({"question_id": task, "text": wording, "pair": F.explode(F.array(*pairs))})
-    questions = tasks.groupBy(work.question(F.col("question_id"), F.col("pair.field")).alias("question_id")).agg(
-        F.collect_set(F.nullif(F.trim("pair.key"), F.lit(""))).alias("keys"), F.min("text").alias("text")
-    )
-    return questions.select("question_id", F.explode_outer("keys").alias("correct_choice"), *["text"] * bool(text))
+    wording = {"text": sheet[text]} if text else {}
+    tasks = sheet.select_sound({"task": task, "pair": F.explode(F.array(*pairs))} | wording)
+    question, key = work.question(F.col("task"), F.col("pair.field")), F.nullif(F.trim("pair.key"), F.lit(""))
+    return distinct_questions(tasks.select(question.alias("question_id"), key.alias("correct_choice"), *wording))
