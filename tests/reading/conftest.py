@@ -6,7 +6,8 @@ import pytest
 from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.inputs.reading import explain_read_failure, formats, read_source
+from crowdqa_spark.inputs.reading import explain_read_failure, read_source
+from crowdqa_spark.inputs.reading.formats import files
 from crowdqa_spark.settings import make_settings
 
 ANSWER = ("question_id", "participant_id", "choice")
@@ -73,8 +74,8 @@ def refusal(read):
 @pytest.fixture
 def as_if_large(spark, monkeypatch):
     """Small files are treated as large ones: seen only in part by the driver, and cut into many splits."""
-    monkeypatch.setattr(formats, "_LONG_LOOK", (100, 5))
-    monkeypatch.setattr("crowdqa_spark.inputs.reading.text_files._ONE_TASK_BYTES", 0)
+    monkeypatch.setattr(files, "_LONG_LOOK", (100, 5))
+    monkeypatch.setattr("crowdqa_spark.inputs.reading.formats.text_lines._ONE_TASK_BYTES", 0)
     spark.conf.set("spark.sql.files.maxPartitionBytes", "200")
     yield
     spark.conf.unset("spark.sql.files.maxPartitionBytes")

@@ -124,7 +124,7 @@ def test_refusals_name_the_cause(write, refusal, content, settings, expected):
 
 
 def test_a_large_file_that_cannot_be_split_is_refused(write, refusal, monkeypatch):
-    monkeypatch.setattr("crowdqa_spark.inputs.reading.text_files.LARGEST_UNSPLITTABLE", 10)
+    monkeypatch.setattr("crowdqa_spark.inputs.reading.formats.text_start.LARGEST_UNSPLITTABLE", 10)
     assert "Cut it into smaller files" in refusal(write("log.csv.gz", LOG))
 
 

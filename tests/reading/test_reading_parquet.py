@@ -4,7 +4,8 @@ from uuid import UUID
 import pyarrow as pa
 import pytest
 
-from crowdqa_spark.inputs.reading import explain_read_failure, parquet
+from crowdqa_spark.inputs.reading import explain_read_failure
+from crowdqa_spark.inputs.reading.formats import parquet
 
 ONE = {"task": [1], "worker": ["ana"], "label": ["A"]}
 NOON = datetime(2024, 3, 1, 12)

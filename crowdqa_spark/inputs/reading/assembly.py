@@ -8,10 +8,12 @@ from pyspark.sql import types as T
 
 from crowdqa_spark.frames import union_all
 from crowdqa_spark.inputs import ids
+from crowdqa_spark.inputs.reading.expressions import as_text, quoted, with_columns
 from crowdqa_spark.inputs.reading.layouts import LAYOUTS, layout_of
 from crowdqa_spark.inputs.reading.names import TABLES, Kind, kind_of
-from crowdqa_spark.inputs.reading.sheet import Input, Request, Sheet, quoted, with_columns
-from crowdqa_spark.inputs.reading.values import Typing, as_text
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Input, Sheet
+from crowdqa_spark.inputs.reading.values import Typing
 from crowdqa_spark.inputs.reading.window import TIME_COLUMNS, in_window, limits
 from crowdqa_spark.inputs.source import Source
 

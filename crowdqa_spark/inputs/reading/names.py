@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from crowdqa_spark.errors import Refusal, nearest
-from crowdqa_spark.inputs.reading.sheet import Request
+from crowdqa_spark.inputs.reading.request import Request
 
 LISTED_NAMES = 30
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from crowdqa_spark.inputs.reading import catalog
 from crowdqa_spark.inputs.reading.assembly import assemble
 from crowdqa_spark.inputs.reading.failures import refusing
-from crowdqa_spark.inputs.reading.formats import open_files
-from crowdqa_spark.inputs.reading.frames import sheet_of
-from crowdqa_spark.inputs.reading.sheet import Input, Request
+from crowdqa_spark.inputs.reading.formats import catalog
+from crowdqa_spark.inputs.reading.formats.files import open_files
+from crowdqa_spark.inputs.reading.formats.frames import sheet_of
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Input
 from crowdqa_spark.inputs.source import Source
 from crowdqa_spark.settings import Settings
 

@@ -1,6 +1,5 @@
 """What passes from a file format to a layout, and from a layout to typing."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -8,26 +7,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.settings import Settings, Table
+from crowdqa_spark.inputs.reading.expressions import with_columns
 
 MOST_CELLS = 100_000  # in a record of a CSV file
 MOST_COLUMNS = 5_000  # in any other input, where Spark plans each column
-
-
-@dataclass(frozen=True)
-class Request:
-    table: str
-    settings: Settings
-
-    @property
-    def options(self) -> Table:
-        options: Table = getattr(self.settings, self.table)
-        return options
-
-    @property
-    def layout(self) -> str | None:
-        """The layout that this table's own setting asks for."""
-        return getattr(self.options, "format", None)
 
 
 @dataclass(frozen=True)
@@ -112,17 +95,3 @@ def refuse_if_too_wide(origin: str, count: int, limit: int = MOST_COLUMNS) -> No
 
 def by_position(frame: DataFrame) -> DataFrame:
     return frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
-
-
-def quoted(name: str) -> Column:
-    return F.col("`" + name.replace("`", "``") + "`")
-
-
-def with_columns(frame: DataFrame, changed: dict[str, Column]) -> DataFrame:
-    """Spark Connect fails on a `withColumns` that changes nothing."""
-    return frame.withColumns(changed) if changed else frame
-
-
-def text_array(values: list[str | None] | list[str]) -> Column:
-    """A constant array. `lit` would make one call to the JVM for each element."""
-    return F.from_json(F.lit(json.dumps(values)), "array<string>")

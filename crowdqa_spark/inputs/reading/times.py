@@ -3,29 +3,21 @@
 import re
 from zoneinfo import ZoneInfo
 
-import pyspark
 from pyspark import cloudpickle
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.inputs.reading import spellings
+from crowdqa_spark.inputs.reading.expressions import NUMBER, as_number
 
 # Executors may lack what this package imports, so the code that they run travels with the task.
 cloudpickle.register_pickle_by_value(spellings)
 
-NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC|[+-]\d\d(:?\d\d)?)?|[T ]\d\d:\d\d)?")
 _PLAUSIBLE_SECONDS = (1e8, 4.2e9)  # 1973 to 2103
 _SERIAL_DAYS = (30_000, 60_000)  # 1982 to 2064, as a spreadsheet counts days
 _SERIAL_EPOCH = 25_569
-
-
-def as_number(text: Column) -> Column:
-    """Null for text that is no number."""
-    if pyspark.__version__ >= "4":
-        return text.try_cast("double")
-    return F.when(text.rlike(NUMBER), text.cast("double"))
 
 
 def from_wall_clock(as_if_utc: Column, zone: ZoneInfo) -> Column:

@@ -1,7 +1,6 @@
 """Gives the product's columns the types that `Source` promises."""
 
 import re
-from collections.abc import Callable
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -10,25 +9,18 @@ from pyspark.sql import types as T
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.frames import one_row
 from crowdqa_spark.inputs.reading import spellings, times
+from crowdqa_spark.inputs.reading.cleaning import BLANK, clean
+from crowdqa_spark.inputs.reading.expressions import NUMBER, as_number, as_text, is_text, is_whole, quoted
 from crowdqa_spark.inputs.reading.failures import refuse_lazily
 from crowdqa_spark.inputs.reading.names import Kind, kind_of
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet, quoted, with_columns
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Sheet
 from crowdqa_spark.inputs.reading.window import limits
-from crowdqa_spark.inputs.source import Reason
 
-SPACE = " \t\r\n\u00a0\u200b\ufeff"
-BLANK = ("", "NaN", "nan")
 SAMPLED_TIMES = 1000
 _ALWAYS_TIMES = ("timestamp", "timestamp_ntz", "date", "void")
 _WHOLE_NUMBER = r"^-?[0-9]{1,9}(\.0*)?$"
 _FLOATED_INTEGER = r"^(-?[0-9]+)\.0$"
-
-
-def as_text(value: Column, stored: T.DataType) -> Column:
-    """1.0 becomes `1`, so that a column which pandas turned into floats agrees with its neighbours."""
-    if isinstance(stored, T.FloatType | T.DoubleType):
-        return F.when(_is_whole(value), value.cast("long").cast("string")).otherwise(value.cast("string"))
-    return value.cast("string")
 
 
 class Typing:
@@ -39,10 +31,7 @@ class Typing:
         self.notes: list[str] = []
 
     def apply(self, rows: DataFrame) -> DataFrame:
-        rows = self._unwrap_lists(self._settle_broken(rows))
-        # Two steps, because Spark would otherwise trim a value once for each use of it.
-        rows = _change(rows, _trimmed)
-        rows = _change(rows, _without_blanks)
+        rows = clean(rows, self.sheet.origin, self.columns, self.request.table)
         integers = self._holding_integers(rows)
         typed = {field.name: self._typed(rows, field, field.name in integers) for field in rows.schema}
         return rows.select(*(value.alias(name) for name, value in typed.items() if value is not None))
@@ -50,42 +39,18 @@ class Typing:
     def _kind(self, name: str) -> Kind:
         return kind_of(self.request.table, name)
 
-    def _settle_broken(self, rows: DataFrame) -> DataFrame:
-        if "detail" not in rows.columns:
-            return rows
-        detail = F.col("detail")
-        if self.request.table != "answers":
-            refusal = refuse_lazily("A record is broken: ", detail, "\nMend or remove that record.")
-            return rows.where(F.when(detail.isNull(), True).otherwise(refusal)).drop("detail")
-        known = F.col("reason") if "reason" in rows.columns else F.lit(None)
-        return rows.withColumn("reason", F.when(detail.isNotNull(), Reason.BROKEN_RECORD.value).otherwise(known))
-
-    def _unwrap_lists(self, rows: DataFrame) -> DataFrame:
-        if self.request.table == "answers" and isinstance(rows.schema["choice"].dataType, T.ArrayType):
-            several = F.when(F.size("choice") > 1, Reason.SEVERAL_CHOICES.value)
-            reason = F.coalesce("reason", several) if "reason" in rows.columns else several
-            rows = rows.withColumns({"reason": reason, "choice": F.when(F.size("choice") == 1, F.get("choice", 0))})
-        for field in rows.schema:
-            if isinstance(field.dataType, T.ArrayType | T.MapType | T.StructType):
-                raise Refusal(
-                    f"{self.sheet.origin}: column {self.columns.get(field.name, field.name)!r} holds nested values "
-                    f"({field.dataType.simpleString()[:80]}). Flatten it, or name another with "
-                    f"{self.request.table}.columns.{field.name}."
-                )
-        return rows
-
     def _holding_integers(self, rows: DataFrame) -> set[str]:
         """Columns of another type in which every value is an integer. Only floats and levels cost a job."""
         settled, tests = set(), {}
         for field in rows.schema:
             name, kind = field.name, self._kind(field.name)
-            if kind is Kind.LEVEL and _is_text(field):
+            if kind is Kind.LEVEL and is_text(field):
                 if name not in self.columns or not self.sheet.sample_is_all:
                     tests[name] = F.col(name).rlike(_WHOLE_NUMBER)
                 elif all(re.match(_WHOLE_NUMBER, value) for value in self._sample(name)):
                     settled.add(name)
             elif kind in (Kind.ID, Kind.CHOICE, Kind.LEVEL) and isinstance(field.dataType, T.FractionalType):
-                tests[name] = _is_whole(F.col(name))
+                tests[name] = is_whole(F.col(name))
         if tests:
             outcome = one_row(rows, **{name: F.bool_and(test) for name, test in tests.items()})
             settled |= {name for name in tests if outcome[name] is not False}
@@ -100,7 +65,7 @@ class Typing:
         if kind is Kind.NUMBER:
             return self._number(field)
         if holds_integers:
-            return (value.cast("double") if _is_text(field) else value).cast("long")
+            return (value.cast("double") if is_text(field) else value).cast("long")
         if kind is not Kind.TEXT and isinstance(stored, T.IntegralType):
             return value
         if kind is Kind.CHOICE and isinstance(stored, T.BooleanType | T.FractionalType):
@@ -125,9 +90,9 @@ class Typing:
         value = F.col(field.name)
         if isinstance(field.dataType, T.NumericType):
             return value.cast("double")
-        number = times.as_number(value.cast("string"))
+        number = as_number(value.cast("string"))
         if field.name == "response_ms":  # no verdict depends on it
-            if odd := next((text for text in self._sample(field.name) if not re.match(times.NUMBER, text)), None):
+            if odd := next((text for text in self._sample(field.name) if not re.match(NUMBER, text)), None):
                 self.notes.append(f"Response times that are not plain numbers, such as {odd[:60]!r}, are not used.")
             return number
         return self._or_refuse(number, field.name, "a number", "Write it with a decimal point and no separators.")
@@ -135,7 +100,7 @@ class Typing:
     def _time(self, rows: DataFrame, field: T.StructField) -> Column | None:
         name, value, zone = field.name, F.col(field.name), self.request.settings.window.timezone
         windowed = any(limits("answers" if name == "asked_at" else self.request.table, self.request.settings))
-        if _is_text(field):
+        if is_text(field):
             sample = self._sample(name)
             if not sample and not self.sheet.sample_is_all:
                 sample = [row[0] for row in rows.select(name).dropna().take(SAMPLED_TIMES)]
@@ -164,27 +129,3 @@ class Typing:
         where = f"' in column {self.columns.get(name, name)!r} is not {expected} that can be read. {mend}"
         refusal = refuse_lazily(f"{self.sheet.origin}: '", F.substring(text, 1, 80), where)
         return F.coalesce(parsed, F.when(~text.isin(*spellings.NO_TIME), refusal))
-
-
-def _is_text(field: T.StructField) -> bool:
-    return field.dataType.typeName() in ("string", "char", "varchar", "binary")
-
-
-def _is_whole(number: Column) -> Column:
-    return (number % 1 == 0) & (F.abs(number) < 2**63 - 1)
-
-
-def _trimmed(field: T.StructField) -> Column | None:
-    return F.btrim(quoted(field.name).cast("string"), F.lit(SPACE)) if _is_text(field) else None
-
-
-def _without_blanks(field: T.StructField) -> Column | None:
-    value = quoted(field.name)
-    if isinstance(field.dataType, T.FloatType | T.DoubleType):
-        return F.when(~F.isnan(value), value)
-    return F.when(~value.isin(*BLANK), value) if _is_text(field) else None
-
-
-def _change(rows: DataFrame, change: Callable[[T.StructField], Column | None]) -> DataFrame:
-    changed = {field.name: change(field) for field in rows.schema if field.name not in ("reason", "detail")}
-    return with_columns(rows, {name: value for name, value in changed.items() if value is not None})

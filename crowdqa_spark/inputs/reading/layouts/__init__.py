@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from crowdqa_spark.inputs.reading.layouts import label_studio, long, millionaire, mturk, survey, toloka, wide
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
 
 LAYOUTS: dict[str, Callable[[Sheet, Request], Arranged]] = {
     "long": long.arrange,

@@ -8,7 +8,8 @@ from pyspark.sql import functions as F
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.layouts.melting import melt
 from crowdqa_spark.inputs.reading.names import find_columns, listed, plain
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Sheet
 from crowdqa_spark.inputs.source import Reason
 
 _NOT_COUNTED = ("rejected", "expired", "skipped", "cancelled")

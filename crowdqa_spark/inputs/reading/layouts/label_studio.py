@@ -9,9 +9,11 @@ from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.frames import one_row
+from crowdqa_spark.inputs.reading.expressions import as_number
 from crowdqa_spark.inputs.reading.layouts.carried import distinct_questions
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
-from crowdqa_spark.inputs.reading.times import as_number, from_iso
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
+from crowdqa_spark.inputs.reading.times import from_iso
 from crowdqa_spark.inputs.source import Reason
 
 MOST_CONTROLS = 1000

@@ -3,7 +3,8 @@
 import re
 
 from crowdqa_spark.inputs.reading.names import find_columns, require_columns
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
 
 _CHOICE_TEXT = re.compile(r"(?i:choice)[_ ](.+)|(?i:choice)([A-Z0-9])")
 

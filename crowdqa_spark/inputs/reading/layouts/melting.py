@@ -7,9 +7,9 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
+from crowdqa_spark.inputs.reading.expressions import as_text, text_array
 from crowdqa_spark.inputs.reading.names import listed
-from crowdqa_spark.inputs.reading.sheet import Sheet, text_array
-from crowdqa_spark.inputs.reading.values import as_text
+from crowdqa_spark.inputs.reading.sheet import Sheet
 
 
 def melt(sheet: Sheet, labels: Mapping[int, str], kept: dict[str, Column]) -> DataFrame:

@@ -3,7 +3,8 @@
 from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
 from crowdqa_spark.inputs.reading.times import from_iso
 
 _NAMES = {

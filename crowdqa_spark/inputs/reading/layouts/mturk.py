@@ -1,11 +1,12 @@
 """Batch results from Amazon Mechanical Turk."""
 
 from crowdqa_spark.errors import Refusal
+from crowdqa_spark.inputs.reading.expressions import as_number
 from crowdqa_spark.inputs.reading.layouts.assignments import Assignments, named, prefixed
 from crowdqa_spark.inputs.reading.layouts.carried import distinct_questions
 from crowdqa_spark.inputs.reading.layouts.radio_groups import merge_options
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
-from crowdqa_spark.inputs.reading.times import as_number
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
 
 
 def fits(sheet: Sheet) -> bool:

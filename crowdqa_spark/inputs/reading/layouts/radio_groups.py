@@ -10,7 +10,8 @@ from crowdqa_spark.errors import Refusal
 from crowdqa_spark.frames import one_row
 from crowdqa_spark.inputs.reading.layouts.assignments import prefixed
 from crowdqa_spark.inputs.reading.names import plain
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Sheet
 
 Groups = dict[str, list[str]]  # `Answer.mood` to `Answer.mood.glad` and `Answer.mood.sad`
 

@@ -4,9 +4,11 @@ from collections import Counter
 
 from pyspark.sql import functions as F
 
+from crowdqa_spark.inputs.reading.expressions import text_array
 from crowdqa_spark.inputs.reading.layouts.melting import melt, own_columns
 from crowdqa_spark.inputs.reading.names import find_columns, listed, plain
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet, text_array
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
 from crowdqa_spark.inputs.source import Reason
 
 _IDS = ("username", "emailaddress", "email", "id")  # in order of preference

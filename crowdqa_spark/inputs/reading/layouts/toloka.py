@@ -6,7 +6,8 @@ from pyspark.sql import functions as F
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading.layouts.assignments import Assignments, named, prefixed
 from crowdqa_spark.inputs.reading.layouts.carried import distinct_questions
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
 
 _LIST_OF_SEVERAL = r'^\s*\[\s*("([^"\\]|\\.)*+"|[\w.]+)\s*,.*\]\s*$'
 

@@ -2,7 +2,8 @@
 
 from crowdqa_spark.inputs.reading.layouts.melting import melt, own_columns
 from crowdqa_spark.inputs.reading.names import find_columns, listed
-from crowdqa_spark.inputs.reading.sheet import Arranged, Request, Sheet
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Arranged, Sheet
 from crowdqa_spark.settings import Settings
 
 

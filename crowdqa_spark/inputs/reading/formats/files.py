@@ -1,16 +1,18 @@
-"""Tells the format of each file, and hands files that are alike to that format's reader."""
+"""The files of a location as sheets: files that are alike go together to their format's reader."""
 
 from pyspark.sql import SparkSession
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.filesystem import FileSystem
-from crowdqa_spark.inputs.reading import delimited, json_files, parquet
 from crowdqa_spark.inputs.reading.failures import blaming, shown
-from crowdqa_spark.inputs.reading.listing import PARQUET, File, alike, list_files
+from crowdqa_spark.inputs.reading.formats import delimited, json_files, parquet
+from crowdqa_spark.inputs.reading.formats.listing import PARQUET, File, list_files
+from crowdqa_spark.inputs.reading.formats.loading import alike
+from crowdqa_spark.inputs.reading.formats.text_start import first_lines
 from crowdqa_spark.inputs.reading.names import listed
 from crowdqa_spark.inputs.reading.partitions import folder_overlaps, widened
-from crowdqa_spark.inputs.reading.sheet import Input, Request, Sheet
-from crowdqa_spark.inputs.reading.text_files import first_lines
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Input, Sheet
 from crowdqa_spark.inputs.reading.window import limits
 from crowdqa_spark.redact import redact
 

@@ -10,8 +10,9 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.inputs.reading.parquet import spark_type
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position, refuse_if_too_wide
+from crowdqa_spark.inputs.reading.formats.arrow_types import spark_type
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Sheet, by_position, refuse_if_too_wide
 from crowdqa_spark.inputs.reading.times import from_wall_clock
 from crowdqa_spark.session import current_session
 

@@ -4,10 +4,11 @@ from collections import Counter
 from itertools import islice
 
 from crowdqa_spark.errors import Refusal
+from crowdqa_spark.inputs.reading.formats.records import Record, Shape, split_records
 from crowdqa_spark.inputs.reading.layouts import millionaire, mturk
 from crowdqa_spark.inputs.reading.names import TABLES, candidates
-from crowdqa_spark.inputs.reading.records import Record, Shape, split_records
-from crowdqa_spark.inputs.reading.sheet import MOST_CELLS, Request, refuse_if_too_wide
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import MOST_CELLS, refuse_if_too_wide
 
 DELIMITERS = (",", "\t", ";", "|")
 LOOKED_AT = 40  # records, which bounds the length of a title

@@ -4,9 +4,11 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.inputs.reading.frames import spark_sheet
+from crowdqa_spark.inputs.reading.expressions import quoted
+from crowdqa_spark.inputs.reading.formats.frames import spark_sheet
 from crowdqa_spark.inputs.reading.partitions import is_date_key, table_overlaps, widened
-from crowdqa_spark.inputs.reading.sheet import Input, Request, Sheet, quoted
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Input, Sheet
 from crowdqa_spark.inputs.reading.window import limits
 from crowdqa_spark.redact import redact
 

@@ -7,19 +7,20 @@ import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import from_arrow_type
 
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.filesystem import FileSystem
 from crowdqa_spark.inputs.reading.failures import blaming, shown
-from crowdqa_spark.inputs.reading.listing import File, alike, load, origin_of
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position, refuse_if_too_wide
+from crowdqa_spark.inputs.reading.formats.arrow_types import spark_type
+from crowdqa_spark.inputs.reading.formats.listing import File
+from crowdqa_spark.inputs.reading.formats.loading import alike, load, origin_of
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Sheet, by_position, refuse_if_too_wide
 from crowdqa_spark.inputs.reading.times import from_nanoseconds, from_wall_clock
 
 MAGIC = b"PAR1"
 FOOTERS_ON_DRIVER = 100
 _USUAL_FOOTER_BYTES = 2**14
-_WIDER = {pa.uint8(): pa.int16(), pa.uint16(): pa.int32(), pa.uint32(): pa.int64(), pa.uint64(): pa.decimal128(20)}
 
 
 @dataclass(frozen=True)
@@ -102,21 +103,3 @@ def _read_footer(system: FileSystem, file: File) -> Footer:
     fields = tuple(T.StructField(name, kind) for name, kind in types.items() if kind is not None)
     uuids = frozenset(leaf.path for leaf in leaves if leaf.length == 16 and types.get(leaf.path) == T.BinaryType())
     return Footer(fields, tuple(nanoseconds.items()), uuids, metadata.num_rows)
-
-
-def spark_type(stored: pa.DataType) -> T.DataType | None:
-    """None for a type that Spark cannot read, such as a time of day, so that such a column stops nothing."""
-    if pa.types.is_dictionary(stored):
-        return spark_type(stored.value_type)
-    if pa.types.is_fixed_size_binary(stored):
-        return T.BinaryType()
-    if pa.types.is_string_view(stored):
-        return T.StringType()
-    if isinstance(stored, pa.BaseExtensionType):
-        return spark_type(stored.storage_type)
-    if pa.types.is_time(stored) or pa.types.is_duration(stored):
-        return None
-    try:
-        return from_arrow_type(_WIDER.get(stored, stored), prefer_timestamp_ntz=True)
-    except TypeError:
-        return None

@@ -8,13 +8,15 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.inputs.reading import text_files
 from crowdqa_spark.inputs.reading.failures import blaming, refuse_lazily, undecodable
+from crowdqa_spark.inputs.reading.formats import text_lines
+from crowdqa_spark.inputs.reading.formats.listing import File
+from crowdqa_spark.inputs.reading.formats.loading import load, origin_of
+from crowdqa_spark.inputs.reading.formats.records import SHOWN_CHARACTERS, Shape
+from crowdqa_spark.inputs.reading.formats.text_start import Extent, encoding_of, refuse_if_too_large
 from crowdqa_spark.inputs.reading.layouts import label_studio
-from crowdqa_spark.inputs.reading.listing import File, load, origin_of
-from crowdqa_spark.inputs.reading.records import SHOWN_CHARACTERS, Shape
-from crowdqa_spark.inputs.reading.sheet import Request, Sheet, by_position
-from crowdqa_spark.inputs.reading.text_files import Extent
+from crowdqa_spark.inputs.reading.request import Request
+from crowdqa_spark.inputs.reading.sheet import Sheet, by_position
 
 LARGEST_LIST = 2**30  # Spark holds all of a list's records in memory
 _CORRUPT = "_corrupt_record"
@@ -37,7 +39,7 @@ def peek(file: File, lines: list[str], extent: Extent, request: Request) -> Peek
     text = "".join(lines)
     is_list = text.lstrip().startswith("[")
     if is_list:
-        text_files.refuse_if_too_large(file, extent.size, "it is one JSON list", LARGEST_LIST)
+        refuse_if_too_large(file, extent.size, "it is one JSON list", LARGEST_LIST)
     detected = request.table == "answers" and request.layout is None and label_studio.starts(text)
     return Peek(is_list, detected or request.layout == "label_studio", extent)
 
@@ -53,7 +55,7 @@ def read_json(spark: SparkSession, files: list[File], peeks: list[Peek], request
 def _read_lists(
     spark: SparkSession, files: list[File], extents: list[Extent], fields: list[T.StructField] | None, request: Request
 ) -> Sheet:
-    encoding = text_files.encoding_of(request)
+    encoding = encoding_of(request)
     options = {"multiLine": "true", "mode": "FAILFAST"} | ({} if encoding == "utf-8" else {"encoding": encoding})
     with blaming(origin_of(files)):
         fields = fields or load(spark.read.format("json").options(**options), files).schema.fields
@@ -67,14 +69,14 @@ def _read_lists(
 def _read_lines(
     spark: SparkSession, files: list[File], extents: list[Extent], fields: list[T.StructField] | None, request: Request
 ) -> Sheet:
-    text, where = F.col("text"), text_files.file_name(files)
-    if text_files.encoding_of(request) == "utf-8":
+    text, where = F.col("text"), text_lines.file_name(files)
+    if encoding_of(request) == "utf-8":
         before, after = undecodable("\0", request.table, "utf-8").split("\0")
-        kept = F.when(text_files.has_bad_bytes(text), refuse_lazily(before, where, after)).otherwise(F.trim(text) != "")
-        lines = text_files.split_lines(spark, files).where(kept)
+        kept = F.when(text_lines.has_bad_bytes(text), refuse_lazily(before, where, after)).otherwise(F.trim(text) != "")
+        lines = text_lines.split_lines(spark, files).where(kept)
         fields = fields or _keys(load(spark.read.format("json"), files), files)
     else:
-        lines = text_files.whole_records(spark, files, extents, Shape(None, ("text",)), request)
+        lines = text_lines.whole_records(spark, files, extents, Shape(None, ("text",)), request)
         lines = lines.withColumn("text", F.get("cells", 0))
         fields = fields or _keys(spark.read.json(lines.select(text).rdd.map(lambda row: row[0])), files)
     schema = T.StructType([*fields, T.StructField(_CORRUPT, T.StringType())])
@@ -86,9 +88,9 @@ def _read_lines(
     fault = F.concat(where, F.lit(" has a line that is not one JSON object: "), F.substring(text, 1, SHOWN_CHARACTERS))
     frame = parsed.withColumns({f"c{position}": record[field.name] for position, field in enumerate(fields)})
     names = [field.name for field in fields]
-    partitions = text_files.partition_names(files, names)
+    partitions = text_lines.partition_names(files, names)
     return Sheet(
-        text_files.with_partitions(frame, files, len(fields)),
+        text_lines.with_partitions(frame, files, len(fields)),
         [*names, *partitions],
         origin_of(files),
         "JSON Lines",

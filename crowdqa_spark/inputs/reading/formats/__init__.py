@@ -1,0 +1,1 @@
+"""Where records come from. `files`, `catalog` and `frames` each turn their kind of input into sheets."""
