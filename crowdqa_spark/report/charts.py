@@ -9,7 +9,7 @@ import pygal
 from markupsafe import Markup
 from pygal.style import Style
 
-from crowdqa_spark.report.axes import Axis, short
+from crowdqa_spark.report.axes import Axis, logarithmic, short
 from crowdqa_spark.report.parts import Chart
 from crowdqa_spark.report.text import number
 
@@ -50,6 +50,11 @@ def bars(title: str, x: Axis, y: Axis, heights: Sequence[tuple[float, float]], w
     spans = [(height, middle - width * 0.45, middle + width * 0.45) for middle, height in heights]
     plot.add("", spans, formatter=lambda span: number(span[0]) if span[0] < 10_000 else short(span[0]))
     return Chart(title, _svg(plot, title, LINE_STYLES[:1]), note=note)
+
+
+def log_log(title: str, across: str, up: str, points: list[tuple[int, int]], note: str) -> Chart:
+    x, y = logarithmic(across, (x for x, _ in points)), logarithmic(up, (y for _, y in points))
+    return lines(title, x, y, [Series(points, "first scatter")], note)
 
 
 def whisker(place: float, row: dict[str, Any], upright: bool = True) -> Series:

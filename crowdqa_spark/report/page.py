@@ -8,20 +8,33 @@ from markupsafe import Markup, escape
 from crowdqa_spark.publish.layout import Manifest
 from crowdqa_spark.report.parts import LeftOut, Section
 from crowdqa_spark.report.results import Results, Row
-from crowdqa_spark.report.sections import about, groups, headline, log, methods, people, review
-from crowdqa_spark.report.text import label
+from crowdqa_spark.report.sections import (
+    about,
+    answers,
+    apps,
+    calibration,
+    convergence,
+    groups,
+    headline,
+    log,
+    overview,
+    people,
+    review,
+    success,
+)
+from crowdqa_spark.report.text import day_of, label
 
 LONGEST_TEXT = 1000
 
 SECTIONS = (
-    methods.success,
+    success.of_methods,
     groups.bands,
     groups.by_level,
-    methods.calibration,
-    methods.fits,
+    calibration.by_score,
+    convergence.fits,
     log.statistics,
-    log.answer_accuracy,
-    log.apps,
+    answers.accuracy,
+    apps.statistics,
     people.leaderboard,
     people.whom_to_ask,
     review.changes,
@@ -47,9 +60,10 @@ def render_report(manifest: Manifest, shown: dict[str, list[Row]]) -> str:
     templates.filters["with_flags"] = _with_flags
     return templates.get_template("page.html").render(
         manifest=manifest,
+        day=day_of(manifest["run_id"]),
         size=headline.size(results),
         cards=headline.cards(results),
-        overview=headline.overview(results),
+        overview=overview.parts(results),
         sections=[section for section in built if isinstance(section, Section)],
         left_out=_by_cause([section for section in built if isinstance(section, LeftOut)]),
     )

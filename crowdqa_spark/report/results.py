@@ -12,6 +12,8 @@ Row = dict[str, Any]
 
 MOST_LEVELS = 20
 BASELINE = "mv"
+STATUSES = ("decided", "tied", "unanswered")
+TOP_BIN = 9  # scores of 0.9 or more
 _GIVE_PROBABILITIES = ("auto", "ds", "expert", "targeted")
 
 
@@ -29,6 +31,10 @@ class Results:
         for column, value in equal.items():
             rows = [row for row in rows if row[column] == value]
         return rows
+
+    def verdicts(self, method: str | None = None, **equal: object) -> int:
+        """How many a method gave, by default the lead method."""
+        return sum(row["questions"] for row in self.rows("score_bands", method=method or self.lead, **equal))
 
     def total(self, table: str) -> int:
         return self.manifest["tables"].get(table, 0)

@@ -1,6 +1,5 @@
 """A run in the terminal, from its manifest alone."""
 
-from collections import Counter
 from typing import Any
 
 from rich import box
@@ -9,6 +8,8 @@ from rich.table import Table
 
 from crowdqa_spark.ordering import natural
 from crowdqa_spark.publish.layout import REPORT, Manifest
+from crowdqa_spark.report.results import STATUSES, Results
+from crowdqa_spark.report.text import interval, number, percent
 
 
 def print_summary(manifest: Manifest, folder: str) -> None:
@@ -51,26 +52,23 @@ def _facts(manifest: Manifest) -> list[str]:
 
 
 def _methods(manifest: Manifest) -> Table:
-    statuses = ("decided", "tied", "unanswered")
-    verdicts: Counter[tuple[str, str]] = Counter()
-    for band in manifest["score_bands"]:
-        verdicts[band["method"], band["status"]] += band["questions"]
+    results = Results(manifest, {"score_bands": manifest["score_bands"]})
     overall = {row["method"]: row for row in manifest["accuracy"] if row["level"] is None}
-    table = _table("method", *statuses, *(("correct", "95% interval") if overall else ()), "fit")
+    table = _table("method", *STATUSES, *(("correct", "95% interval") if overall else ()), "fit")
     for name, fit in manifest["methods"].items():
         success = []
         if row := overall.get(name):
-            success = [
-                f"{row['correct']:,} ({row['accuracy']:.1%})",
-                f"{row['accuracy_low']:.1%} to {row['accuracy_high']:.1%}",
-            ]
-        ending = (
-            ""
-            if "converged" not in fit
-            else f"{fit['rounds']} rounds{'' if fit['converged'] else ', did not converge'}"
+            success = [f"{row['correct']:,} ({percent(row['accuracy'])})", interval(row)]
+        table.add_row(
+            name, *(number(results.verdicts(name, status=status)) for status in STATUSES), *success, _ending(fit)
         )
-        table.add_row(name, *(f"{verdicts[name, status]:,}" for status in statuses), *success, ending)
     return table
+
+
+def _ending(fit: dict[str, Any]) -> str:
+    if "converged" not in fit:
+        return ""
+    return f"{fit['rounds']} rounds{'' if fit['converged'] else ', did not converge'}"
 
 
 def _success(accuracy: list[dict[str, Any]], methods: list[str]) -> Table:

@@ -46,3 +46,7 @@ def listed(names: Sequence[str]) -> str:
 
 def excerpt(shown: int, total: int, table: str) -> str:
     return f"Showing {shown:,} of {total:,} rows; the table {table} has them all." if shown < total else ""
+
+
+def day_of(run_id: str) -> str:
+    return run_id.partition("_")[0]

@@ -1,16 +1,13 @@
-"""The statistics of the log (first paper, section 3) and of the installed apps (second paper, Table I)."""
+"""The statistics of the log (first paper, section 3)."""
 
 from crowdqa_spark.ordering import natural
 from crowdqa_spark.report import axes, charts
-from crowdqa_spark.report.charts import Series
-from crowdqa_spark.report.parts import Cell, Chart, Folded, LeftOut, Part, Section, Table
+from crowdqa_spark.report.parts import Cell, Folded, Part, Section, Table
 from crowdqa_spark.report.results import Results, Row, largest_levels, levels_left_out
-from crowdqa_spark.report.text import counted, interval, label, number, percent
+from crowdqa_spark.report.text import label, number
 
 MOST_PROGRAMS = 400
-MOST_CATEGORIES = 60
 MOST_POINTS = 300
-MOST_TIME_BANDS = 20
 _PROGRAM_COLUMNS = {
     "questions": 0,  # decimals
     "participants": 0,
@@ -32,45 +29,6 @@ def statistics(results: Results) -> Section:
     else:
         hints.append("A program_id column in --questions would add figures by program.")
     return Section("The log", " ".join(hints), parts)
-
-
-def answer_accuracy(results: Results) -> Section | LeftOut:
-    title, parts = "Confidence and speed", []
-    if rows := sorted(results.rows("accuracy_by_confidence"), key=lambda row: natural(row["grade"])):
-        parts.append(_accuracy_table("Confidence", [row["confidence"] or "not given" for row in rows], rows))
-    if rows := sorted(results.rows("accuracy_by_response_time"), key=lambda row: row["from_seconds"]):
-        note = results.excerpt("accuracy_by_response_time", MOST_TIME_BANDS)
-        rows = rows[:MOST_TIME_BANDS]
-        bands = [f"{number(row['from_seconds'])} to {number(max(1, 2 * row['from_seconds']))} s" for row in rows]
-        parts.append(_accuracy_table("Response time", bands, rows, note))
-    if not parts:
-        return LeftOut(title, "Give a confidence or response_ms column in --answers, and keys in --questions.")
-    return Section(title, "How often a single answer to a keyed question is right.", parts)
-
-
-def apps(results: Results) -> Section | LeftOut:
-    title, summary = "Apps", results.manifest.get("apps")
-    if not summary:
-        return LeftOut(title, "Give --installs and --apps.")
-    parts: list[Part] = []
-    if categories := sorted(results.rows("categories"), key=lambda row: (-row["devices"], natural(row["category"]))):
-        rows = [[label(row["category"]), number(row["apps"]), number(row["devices"])] for row in categories]
-        note = results.excerpt("categories", MOST_CATEGORIES)
-        parts.append(
-            Table("Apps and devices per category", ["Category", "Apps", "Devices"], rows[:MOST_CATEGORIES], note)
-        )
-    if bands := sorted(results.rows("devices_per_app"), key=lambda row: row["devices"], reverse=True):
-        # Summed from the top, since the bands differ in width.
-        points, running = [], 0
-        for row in bands:
-            running += row["apps"]
-            points.append((row["devices"], running))
-        parts.append(_log_log("Devices per app", "Devices", "Apps", points, "Apps on at least that many devices."))
-    intro = (
-        f"{counted(summary['installs'], 'install')} of {counted(summary['apps'], 'app')}. "
-        f"{percent(summary['uncategorised_share'])} of the apps have no category."
-    )
-    return Section(title, intro, parts)
 
 
 def _totals(results: Results) -> Table:
@@ -114,23 +72,10 @@ def _programs(results: Results, programs: list[Row]) -> list[Part]:
     played = sorted((row["programs"], row["participants"]) for row in results.rows("programs_per_participant"))
     if len(played := [point for point in played if point[0]]) > 1:
         cut = results.excerpt("programs_per_participant", MOST_POINTS)
-        parts.append(_log_log("Programs per participant", "Programs", "Participants", played[:MOST_POINTS], cut))
+        parts.append(charts.log_log("Programs per participant", "Programs", "Participants", played[:MOST_POINTS], cut))
     rows = [
         [label(row["program_id"]), *(number(row[name], decimals) for name, decimals in _PROGRAM_COLUMNS.items())]
         for row in programs
     ]
     columns = ["Program", *(name.replace("_", " ").capitalize() for name in _PROGRAM_COLUMNS)]
     return [*parts, Folded("Each program's figures", [Table("Programs", columns, rows, note, wide=True)])]
-
-
-def _log_log(title: str, across: str, up: str, points: list[tuple[int, int]], note: str) -> Chart:
-    x, y = axes.logarithmic(across, (x for x, _ in points)), axes.logarithmic(up, (y for _, y in points))
-    return charts.lines(title, x, y, [Series(points, "first scatter")], note)
-
-
-def _accuracy_table(by: str, names: list[str], found: list[Row], note: str = "") -> Table:
-    rows: list[list[str | Cell]] = [
-        [name, number(row["answers"]), Cell(percent(row["accuracy"]), share=row["accuracy"]), interval(row)]
-        for name, row in zip(names, found, strict=True)
-    ]
-    return Table(f"By {by.lower()}", [by, "Answers", "Right", "95% interval"], rows, note)

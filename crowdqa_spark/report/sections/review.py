@@ -36,7 +36,7 @@ def changes(results: Results) -> Section | LeftOut:
 def least_sure(results: Results) -> Section | LeftOut:
     title = "Least sure questions"
     if not (found := results.rows("least_sure")):
-        return LeftOut(title, "Set review.least_sure above 0.")
+        return LeftOut(title, "The run has no verdicts to list.")
     found.sort(key=lambda row: (row["score"] or 0, row["votes"], natural(row["question_id"])))
     rows = [[label(row["question_id"]), _verdict(row), percent(row["score"]), number(row["votes"])] for row in found]
     columns = ["Question", "Verdict", score_name(results.lead).capitalize(), "Votes"]
