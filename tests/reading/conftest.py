@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.inputs.reading import explain_read_failure, read_source
 from crowdqa_spark.inputs.reading.formats import files
+from crowdqa_spark.inputs.source import Source
 from crowdqa_spark.settings import make_settings
 
 ANSWER = ("question_id", "participant_id", "choice")
@@ -40,7 +41,7 @@ def rows():
     """The sorted values of some columns of a frame or a source, with times as text in UTC."""
 
     def rows(source, *names):
-        frame = getattr(source, "rows", source)
+        frame = source.rows if isinstance(source, Source) else source
         types = dict(frame.dtypes)
         columns = [_in_utc(name) if types[name] == "timestamp" else name for name in names or ANSWER]
         values = [tuple(row) if len(row) > 1 else row[0] for row in frame.select(columns).collect()]
