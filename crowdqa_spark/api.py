@@ -104,8 +104,8 @@ def aggregate(
         sources = {table: adopt_frame(frame, table, chosen) for table, frame in frames.items() if frame is not None}
         workspace = Workspace(sources["answers"].rows.sparkSession)
         trained = None if weights_from is None else _trained(workspace.spark, weights_from)
-        with workspace.work, workspace.results, sized_for(sources["answers"], chosen, workspace) as partitions:
-            analysis = analyse(prepare(sources, chosen, partitions, workspace), names, trained)
+        with workspace.work, workspace.results, sized_for(sources["answers"], chosen, workspace) as size:
+            analysis = analyse(prepare(sources, chosen, size, workspace), names, trained)
             # The filter gives each a plan of its own, so that it is cached apart from the work that is let go.
             outputs = [table.where("true").persist() for table in (analysis.verdicts, analysis.participants)]
             for table in outputs:

@@ -5,8 +5,25 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_type
+
+MOST_ROWS_TO_BROADCAST = 300_000
+
+
+def schema_of(**types: T.DataType) -> T.StructType:
+    return T.StructType([T.StructField(name, kind) for name, kind in types.items()])
+
+
+def arrow_schema(schema: T.StructType) -> pa.Schema:
+    # PySpark's versions differ in how they are told the zone.
+    instant = pa.timestamp("us", "UTC")
+    return pa.schema(
+        {f.name: instant if f.dataType == T.TimestampType() else to_arrow_type(f.dataType) for f in schema}
+    )
 
 
 def union_all(frames: Iterable[DataFrame]) -> DataFrame:
@@ -21,6 +38,11 @@ def with_same_types(frames: list[DataFrame]) -> list[DataFrame]:
         frame.withColumns({name: frame[name].cast("string") for name in mixed & {*frame.columns}}) if mixed else frame
         for frame in frames
     ]
+
+
+def beside_the_log(frame: DataFrame, rows: int) -> DataFrame:
+    """A table to join the log with. If it is short, the log stays where it is."""
+    return frame.hint("broadcast" if rows <= MOST_ROWS_TO_BROADCAST else "shuffle_hash")
 
 
 def look_up(column: Column, table: Mapping[Any, Any]) -> Column:

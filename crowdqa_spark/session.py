@@ -85,6 +85,7 @@ def _local_settings(small: bool) -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{heap // 2**20}m",
         "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} {QUICK_COMPILER if small else LEAN_COMPILER}",
+        "spark.python.daemon.module": "crowdqa_spark.worker_daemon",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(cores if small else 8 * cores),
         "spark.sql.warehouse.dir": str(Path(tempfile.gettempdir()) / "crowdqa-warehouse"),

@@ -15,12 +15,12 @@ class Exchange:
 
     def __init__(self, spark: SparkSession, partitions: int) -> None:
         self.partitions = partitions
-        # Enough candidates that each partition draws at least two.
-        candidates = spark.range(100 * partitions).groupBy(F.pmod(F.hash("id"), F.lit(partitions)))
-        found = sorted(candidates.agg(F.min("id").alias("blocks"), F.max("id").alias("mail")).collect())
+        by_partition = _addresses(spark, partitions) if partitions > 1 else [[0, 1]]
         self._address = {
-            name: F.lit([row[name] for row in found])[F.col("block") % partitions].cast("long").alias("address")
-            for name in ("blocks", "mail")
+            name: F.lit([found[index] for found in by_partition])[F.col("block") % partitions]
+            .cast("long")
+            .alias("address")
+            for index, name in enumerate(("blocks", "mail"))
         }
 
     def deliver(self, letters: DataFrame, address: str = "mail") -> DataFrame:
@@ -33,6 +33,16 @@ class Exchange:
         delivered = self.deliver(mail).toDF(*(f"mail_{name}" for name in (*COLUMNS, "address")))
         joined = settled.hint("merge").join(delivered, F.col("address") == F.col("mail_address"), "full")
         return joined.selectExpr(*(f"coalesce({name}, mail_{name}) AS {name}" for name in COLUMNS))
+
+
+def _addresses(spark: SparkSession, partitions: int) -> list[list[int]]:
+    """Some numbers that Spark's hash sends to each partition. There are enough that each draws at least two."""
+    found: list[list[int]] = [[] for _ in range(partitions)]
+    for number, partition in (
+        spark.range(0, 40 * partitions, 1, 1).selectExpr("id", f"pmod(hash(id), {partitions})").collect()
+    ):
+        found[partition].append(number)
+    return found
 
 
 def drop_checkpoint(checkpoint: DataFrame) -> None:

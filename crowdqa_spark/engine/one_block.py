@@ -26,7 +26,6 @@ def run(parcels: DataFrame, layout: Layout, fits: list[Fit], workspace: Workspac
 
 def _fit_all(layout: Layout, fits: list[Fit], show_rounds: bool, _: int, inbox: post.Inbox) -> Iterator[post.Letter]:
     packed, names, roster = pack_questions(inbox, layout)
-    del inbox["answers"]
     inbox["roster"][0] = roster
     residents, ids = pack_participants(inbox, layout)
     on_round = _RoundPrinter(show_rounds)

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from crowdqa_spark.engine.block import NO_KEY, SUREST, Array, Block, People
+from crowdqa_spark.engine.codes import encode, encode_sorted, positions, ranks, starts
 from crowdqa_spark.engine.fit import Fit
-from crowdqa_spark.engine.parcels import encode, home_of, join_parcels, positions, rows_of
+from crowdqa_spark.engine.parcels import home_of, join_parcels
 from crowdqa_spark.engine.post import Inbox
 
 NO_FOLD = -1
@@ -23,6 +24,7 @@ class Layout:
     dense: bool  # a question has a cell for every class that it offers, given or not
     groups: int
     votes: list[str]  # the methods whose verdicts are given
+    has_confidence: bool
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ class QuestionBlock:
         return replace(self.block, key_slot=np.where(visible, self.block.key_slot, NO_KEY))
 
     def homes(self) -> list[tuple[int, slice]]:
-        starts = self.home_starts.tolist()
-        return [(home, slice(starts[home], starts[home + 1])) for home in np.flatnonzero(np.diff(starts)).tolist()]
+        ends = self.home_starts.tolist()
+        return [(home, slice(ends[home], ends[home + 1])) for home in np.flatnonzero(np.diff(ends)).tolist()]
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,18 @@ class ParticipantBlock:
 
 def pack_questions(inbox: Inbox, layout: Layout) -> tuple[QuestionBlock, QuestionNames, pa.Table]:
     """A block, its names, and the roster of who gave how many of its answers."""
-    answers = pa.concat_tables(inbox["answers"].values())
-    question_ids, question = _sorted_codes(answers["question_id"])
-    participant_ids, participant = _sorted_codes(answers["participant_id"])
+    answers = join_parcels(inbox.pop("answers"))
+    question_ids, question = encode_sorted(answers["question_id"])
+    participant_ids, participant = encode_sorted(answers["participant_id"])
     if layout.classes:
-        choices, choice = pa.array(layout.classes), answers["choice"].to_numpy()
+        choices = pa.array(layout.classes)
+        choice = positions(answers["choice"], choices)
     else:
-        choices, choice = _sorted_codes(answers["choice"])
+        choices, choice = encode_sorted(answers["choice"])
     sheet = _Sheet(join_parcels(inbox["questions"]), question_ids, choices)
     cell_question, cell_choice, cell = _cells(question, choice, len(choices), sheet.offered() if layout.dense else None)
     widths = np.bincount(cell_question)
-    cell_slot = np.arange(len(cell_question)) - _starts(widths)[cell_question]
+    cell_slot = np.arange(len(cell_question)) - starts(widths)[cell_question]
     key_slot = np.full(len(question_ids), NO_KEY, np.int16)
     is_key = cell_choice == sheet.keys()[cell_question]
     key_slot[cell_question[is_key]] = cell_slot[is_key]
@@ -75,15 +78,15 @@ def pack_questions(inbox: Inbox, layout: Layout) -> tuple[QuestionBlock, Questio
     cell_choice = cell_choice[np.argsort(widths[cell_question], kind="stable")]
     home = home_of(participant_ids, layout.blocks)
     by_home = np.argsort(home, kind="stable")
-    sureness = answers["sureness"].to_numpy() if "sureness" in answers.column_names else SUREST // 2
+    sureness = answers["sureness"].to_numpy() if layout.has_confidence else SUREST // 2
     # SciPy's conversion is a counting sort, and quicker than any argsort.
     matrix = sparse.csr_array(
-        (cell_slot.astype(np.int32)[cell] << 8 | sureness, (_ranks(by_width)[question], _ranks(by_home)[participant]))
+        (cell_slot.astype(np.int32)[cell] << 8 | sureness, (ranks(by_width)[question], ranks(by_home)[participant]))
     )
     matrix.sort_indices()
     block = Block(
         answer_starts=matrix.indptr.astype(np.int64),
-        cell_starts=_starts(widths[by_width]),
+        cell_starts=starts(widths[by_width]),
         participant=matrix.indices.astype(np.int32, copy=False),
         slot=(matrix.data >> 8).astype(np.uint8 if widths.max() <= 255 else np.uint16),
         sureness=(matrix.data & 255).astype(np.uint8),
@@ -94,7 +97,7 @@ def pack_questions(inbox: Inbox, layout: Layout) -> tuple[QuestionBlock, Questio
         participants=len(participant_ids),
     )
     packed = QuestionBlock(
-        block, sheet.numbers("fold", NO_FOLD)[by_width], _starts(np.bincount(home, minlength=layout.blocks))
+        block, sheet.numbers("fold", NO_FOLD)[by_width], starts(np.bincount(home, minlength=layout.blocks))
     )
     roster = pa.table({"participant_id": participant_ids, "answers": np.bincount(participant)}).take(by_home)
     names = QuestionNames(question_ids.take(by_width), choices.take(cell_choice), join_parcels(inbox["verdicts"]))
@@ -103,8 +106,8 @@ def pack_questions(inbox: Inbox, layout: Layout) -> tuple[QuestionBlock, Questio
 
 def pack_participants(inbox: Inbox, layout: Layout) -> tuple[ParticipantBlock, pa.Array]:
     """A participant block and its ids, from the question blocks' rosters."""
-    rosters = pa.concat_tables(inbox["roster"].values())
-    ids, row = _sorted_codes(rosters["participant_id"])
+    rosters = join_parcels(inbox["roster"])
+    ids, row = encode_sorted(rosters["participant_id"])
     ends = np.cumsum([roster.num_rows for roster in inbox["roster"].values()])
     people = People(
         answers=np.bincount(row, rosters["answers"].to_numpy()).astype(np.int64),
@@ -118,14 +121,14 @@ class _Sheet:
     """What is known of a block's questions, in their order."""
 
     def __init__(self, rows: pa.Table | None, question_ids: pa.Array, choices: pa.Array) -> None:
-        self.rows = None if rows is None else rows.take(positions(question_ids, _plain(rows["question_id"])))
+        self.rows = None if rows is None else rows.take(np.argsort(positions(rows["question_id"], question_ids)))
         self.questions = len(question_ids)
         self.choices = choices
 
     def numbers(self, name: str, missing: int, dtype: type = np.int16) -> Array:
         if self.rows is None:
             return np.full(self.questions, missing, dtype)
-        return self.rows[name].fill_null(missing).to_numpy().astype(dtype)
+        return self.rows[name].cast(pa.from_numpy_dtype(dtype)).fill_null(missing).to_numpy()
 
     def keys(self) -> Array:
         return self.numbers("key", NO_KEY) if self.rows is None else positions(self.rows["key"], self.choices)
@@ -147,7 +150,7 @@ def _cells(question: Array, choice: Array, choices: int, offered: Array | None) 
 def _memberships(rows: pa.Table | None, ids: pa.Array, groups: int) -> Any:
     if rows is None:
         return sparse.csr_array((len(ids), groups), dtype=np.float32)
-    row = rows_of(rows["participant_id"], ids)
+    row = positions(rows["participant_id"], ids)
     answered = row >= 0
     weight, group = rows["weight"].to_numpy()[answered], rows["group"].to_numpy()[answered]
     return sparse.csr_array((weight, (row[answered], group)), shape=(len(ids), groups), dtype=np.float32)
@@ -156,7 +159,7 @@ def _memberships(rows: pa.Table | None, ids: pa.Array, groups: int) -> Any:
 def _published(rows: pa.Table | None, ids: pa.Array) -> dict[tuple[str, int | None], tuple[Array, Array]]:
     if rows is None:
         return {}
-    row = rows_of(rows["participant_id"], ids)
+    row = positions(rows["participant_id"], ids)
     methods, method = encode(rows["method"])
     fold = rows["fold"].fill_null(NO_FOLD).to_numpy()
     published = {}
@@ -165,24 +168,3 @@ def _published(rows: pa.Table | None, ids: pa.Array) -> dict[tuple[str, int | No
         weights = pc.list_flatten(rows["parameters"].take(chosen)).to_numpy().reshape(len(chosen), -1)
         published[methods[index].as_py(), None if hidden == NO_FOLD else hidden] = row[chosen], weights
     return published
-
-
-def _plain(column: pa.ChunkedArray) -> pa.Array:
-    distinct, position = encode(column)
-    return distinct.take(position)
-
-
-def _sorted_codes(column: pa.ChunkedArray) -> tuple[pa.Array, Array]:
-    distinct, position = encode(column)
-    order = pc.sort_indices(distinct).to_numpy()
-    return distinct.take(order), _ranks(order)[position]
-
-
-def _ranks(order: Array) -> Array:
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order), dtype=np.int32)
-    return ranks
-
-
-def _starts(sizes: Array) -> Array:
-    return np.concatenate([[0], np.cumsum(sizes)])

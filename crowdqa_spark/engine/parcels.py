@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,92 +11,85 @@ import pyarrow.compute as pc
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from crowdqa_spark.engine import post
 from crowdqa_spark.engine.block import Array
+from crowdqa_spark.engine.codes import encode, narrowed, starts
+from crowdqa_spark.frames import arrow_schema
+
+PIECE_ROWS = 1_000_000  # a task holds this many rows at a time, however long its partition
+PIECES_PER_TASK = 2**24
 
 
-def by_question(rows: DataFrame, kind: str, blocks: int) -> DataFrame:
-    # The hash that partitions the log, so that a partition's rows usually go to a single block.
-    routed = (
-        rows.withColumn("block", F.pmod(F.hash("question_id"), F.lit(blocks)).cast("short")) if blocks > 1 else rows
-    )
-    return routed.mapInArrow(partial(_wrap, kind, blocks), post.SCHEMA)
-
-
-def by_participant(rows: DataFrame, kind: str, blocks: int) -> DataFrame:
-    return rows.mapInArrow(partial(_wrap, kind, blocks), post.SCHEMA)
+def wrap(rows: DataFrame, kind: str, by: str, blocks: int) -> DataFrame:
+    """Letters that take each row to the block of its id in column `by`."""
+    return rows.mapInArrow(partial(_wrap, kind, by, blocks), post.SCHEMA)
 
 
 def unwrap(letters: DataFrame, kind: str, schema: StructType) -> DataFrame:
     """Rows from letters that hold Arrow tables. A letter's parts must be in one partition."""
-    return letters.where(F.col("kind") == kind).mapInArrow(partial(_unwrap, to_arrow_schema(schema)), schema)
+    return letters.where(F.col("kind") == kind).mapInArrow(partial(_unwrap, arrow_schema(schema)), schema)
 
 
-def join_parcels(parcels: dict[int, pa.Table]) -> pa.Table | None:
-    return pa.concat_tables(parcels.values()) if parcels else None
+def join_parcels(parcels: dict[int, pa.Table]) -> Any:
+    """A table, or None for no parcels. Text comes as dictionaries, and integers in narrow types."""
+    return pa.concat_tables(parcels.values(), promote_options="permissive") if parcels else None
 
 
-def encode(column: pa.ChunkedArray) -> tuple[pa.Array, Array]:
-    """The distinct values, and each row's position among them."""
-    encoded = pc.dictionary_encode(column).unify_dictionaries().combine_chunks()
-    return encoded.dictionary, encoded.indices.to_numpy()
-
-
-def positions(column: pa.ChunkedArray, values: pa.Array) -> Array:
-    """Where each row's value stands in `values`, or -1."""
-    known = pc.index_in(column.cast(values.type), value_set=values)
-    return known.fill_null(-1).to_numpy()
-
-
-def rows_of(column: pa.ChunkedArray, ids: pa.Array) -> Array:
-    """As `positions`, looking each distinct value up only once."""
-    distinct, position = encode(column)
-    return positions(distinct, ids)[position]
-
-
-def home_of(participant_ids: pa.Array, blocks: int) -> Array:
-    """The participant block of each id."""
+def home_of(ids: pa.Array, blocks: int) -> Array:
+    """The block of each id. Where one number of blocks divides another, its blocks are unions of the other's."""
     if blocks == 1:
-        return np.zeros(len(participant_ids), np.int32)
-    if pa.types.is_integer(participant_ids.type):
-        hashes = participant_ids.to_numpy().astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+        return np.zeros(len(ids), np.uint16)
+    if pa.types.is_integer(ids.type):
+        hashes = ids.fill_null(0).to_numpy().astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
     else:
-        hashes = np.array([zlib.crc32(str(name).encode()) for name in participant_ids.to_pylist()], np.uint64)
-    return (hashes % np.uint64(blocks)).astype(np.int32)
+        names = ids.cast(pa.string()).cast(pa.binary()).fill_null(b"").to_numpy(zero_copy_only=False)
+        hashes = np.fromiter(map(zlib.crc32, names), np.uint32, len(names))
+    return (hashes.astype(np.uint32) % np.uint32(blocks)).astype(np.uint16)
 
 
-def _wrap(kind: str, blocks: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    received = [batch for batch in batches if batch.num_rows]
-    if not received:
-        return
-    rows = pa.Table.from_batches(received)
-    if "block" in rows.column_names:
-        block, rows = rows["block"].to_numpy(), rows.drop_columns("block")
-    elif blocks > 1:
-        ids, position = encode(rows["participant_id"])
-        block = home_of(ids, blocks)[position]
-    else:
-        block = np.zeros(rows.num_rows, np.int32)
-    counts = np.bincount(block)
-    if counts.max() < rows.num_rows:
-        rows = rows.take(np.argsort(block.astype(np.int16), kind="stable"))
-    starts = np.cumsum(counts) - counts
+def _wrap(kind: str, by: str, blocks: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     context = TaskContext.get()
-    sender = context.partitionId() if context else 0
-    yield from post.seal(
-        post.Letter(to, kind, sender, _compact(rows.slice(starts[to], counts[to])))
-        for to in np.flatnonzero(counts).tolist()
-    )
+    for sender, piece in enumerate(_pieces(batches), PIECES_PER_TASK * (context.partitionId() if context else 0)):
+        columns = {name: _compact(piece[name]) for name in piece.column_names}
+        ids = columns[by]
+        if pa.types.is_dictionary(ids.type):
+            coded = encode(pa.chunked_array([ids]))
+            block = coded.spread(home_of(coded.values, blocks), 0)
+        else:
+            block = home_of(ids, blocks)
+        order, ends = np.argsort(block, kind="stable"), starts(np.bincount(block))
+        for to in np.flatnonzero(np.diff(ends)).tolist():
+            rows = pa.array(order[ends[to] : ends[to + 1]])
+            parcel = pa.table({name: _take(column, rows) for name, column in columns.items()})
+            yield from post.seal([post.Letter(to, kind, sender, parcel)])
 
 
-def _compact(rows: pa.Table) -> pa.Table:
-    """Each text and question once, and buffers of its own: a pickled slice would carry its whole parent."""
-    repetitive = (pa.types.is_string(field.type) or field.name == "question_id" for field in rows.schema)
-    columns = [pc.dictionary_encode(c) if often else c for c, often in zip(rows.columns, repetitive, strict=True)]
-    return pa.table([pa.concat_arrays(column.chunks) for column in columns], rows.column_names)
+def _pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    held, rows = [], 0
+    for batch in batches:
+        held.append(batch)
+        rows += batch.num_rows
+        if rows >= PIECE_ROWS:
+            yield pa.Table.from_batches(held)
+            held, rows = [], 0
+    if rows:
+        yield pa.Table.from_batches(held)
+
+
+def _compact(column: pa.ChunkedArray) -> pa.Array:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return pc.dictionary_encode(column).combine_chunks()
+    return narrowed(column.combine_chunks()) if pa.types.is_integer(column.type) else column.combine_chunks()
+
+
+def _take(column: pa.Array, rows: pa.Array) -> pa.Array:
+    """Of a dictionary, only the values that these rows use come along."""
+    if not pa.types.is_dictionary(column.type):
+        return column.take(rows)
+    used = pc.dictionary_encode(column.indices.take(rows))
+    return pa.DictionaryArray.from_arrays(narrowed(used.indices), column.dictionary.take(used.dictionary), safe=False)
 
 
 def _unwrap(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

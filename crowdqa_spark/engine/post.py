@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-SCHEMA = "block int, kind string, sender int, part int, data binary"
+SCHEMA = "block int, kind string, sender long, part int, data binary"
 _ARROW = pa.schema(
-    {"block": pa.int32(), "kind": pa.string(), "sender": pa.int32(), "part": pa.int32(), "data": pa.binary()}
+    {"block": pa.int32(), "kind": pa.string(), "sender": pa.int64(), "part": pa.int32(), "data": pa.binary()}
 )
 # Spark copies a row several times over, so a letter travels in parts that a 1 GB heap takes in its stride.
 PART_BYTES = 2**21

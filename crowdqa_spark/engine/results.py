@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from pyspark.sql import types as T
 
 from crowdqa_spark.engine.block import UNDECIDED, Array, Block, People, winners
+from crowdqa_spark.engine.codes import positions
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.model import ParticipantStep
 from crowdqa_spark.engine.packing import Layout, QuestionBlock, QuestionNames
-from crowdqa_spark.engine.parcels import positions, rows_of
 from crowdqa_spark.engine.post import Letter
+from crowdqa_spark.frames import schema_of
 
 DESCRIPTIONS = ("weight", "skill", "skill_low", "skill_high")
 CHUNK_ANSWERS = 200_000
@@ -51,7 +52,7 @@ def schemas(answers: T.StructType) -> dict[str, T.StructType]:
             "votes": whole,
         },
     }
-    return {kind: T.StructType([T.StructField(*item) for item in types.items()]) for kind, types in columns.items()}
+    return {kind: schema_of(**types) for kind, types in columns.items()}
 
 
 def question_results(
@@ -134,7 +135,7 @@ def _given_winners(block: Block, names: QuestionNames, method: str) -> Array:
     rows = names.verdicts.filter(pc.equal(names.verdicts["method"].cast(pa.string()), method))
     if not rows.num_rows:
         return winner
-    question = rows_of(rows["question_id"], names.questions)
+    question = positions(rows["question_id"], names.questions)
     choices = pc.dictionary_encode(names.choices)
     wanted, answered = np.full(block.questions, -1), question >= 0
     wanted[question[answered]] = positions(rows["choice"], choices.dictionary)[answered]

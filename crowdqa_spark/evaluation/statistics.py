@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.evaluation.accuracy import wilson
-from crowdqa_spark.frames import top_rows, union_all
+from crowdqa_spark.frames import beside_the_log, top_rows, union_all
 from crowdqa_spark.inputs.checked import Checked
 from crowdqa_spark.inputs.confidence import LABELS, MIDDLE, by_sureness, label_index
 from crowdqa_spark.settings import Leaderboard
@@ -20,11 +20,10 @@ def marked_answers(checked: Checked) -> DataFrame:
     about = checked.sheet.select(
         "question_id", "program_id", "level", "topic", "key", F.col("correct_choice").isNotNull().alias("keyed")
     )
-    # Partitioned as the log is, so that the log stays where it is.
-    moved = about.repartition(checked.partitions, "question_id").hint("shuffle_hash")
     is_right = F.when(F.col("keyed"), F.col("choice").eqNullSafe(F.col("key")))
-    marked = checked.answers.join(moved, "question_id", "left").withColumn("is_right", is_right)
-    return marked.drop("question_id", "choice", "key", "keyed").repartition(checked.partitions, "participant_id")
+    marked = checked.answers.join(beside_the_log(about, checked.questions), "question_id", "left")
+    marked = marked.withColumn("is_right", is_right).drop("question_id", "choice", "key", "keyed")
+    return marked.repartition(checked.size.partitions, "participant_id")
 
 
 def appearances(marked: DataFrame, points: Leaderboard) -> DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from crowdqa_spark.engine.sizing import Size
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.frames import one_row, union_all, with_same_types
 from crowdqa_spark.inputs import choices, ids
@@ -27,7 +28,7 @@ class Checked:
     name: str
     rows: SortedRows
     sheet: DataFrame  # see `questions.make_sheet`
-    partitions: int
+    size: Size
     classes: list[Any]
     levels: list[Any]
     topics: list[Any]
@@ -49,18 +50,16 @@ class Checked:
         return self.sheet.select("question_id").join(by_question.hint("shuffle_hash"), "question_id", "left")
 
 
-def check(
-    answers: Source, questions: Source | None, settings: Settings, partitions: int, workspace: Workspace
-) -> Checked:
+def check(answers: Source, questions: Source | None, settings: Settings, size: Size, workspace: Workspace) -> Checked:
     answers, described = _with_same_ids(answers, questions)
     if described is not None:
-        described = workspace.keep(question_table.one_row_each(described.repartition(partitions, "question_id")))
+        described = workspace.keep(question_table.one_row_each(described.repartition(size.partitions, "question_id")))
     offered = None if described is None else question_table.offered_choices(described)
     order = settings.answers.confidence_order or answers.confidence_order
-    rows = sort_rows(answers, offered, order, partitions, workspace)
+    rows = sort_rows(answers, offered, order, size, workspace)
     labels = [] if described is None else list(choices.offered_columns(described.columns))
     classes = choices.classes(rows.given_choices, labels, rows.used.schema["choice"].dataType)
-    sheet = question_table.make_sheet(rows.used, rows.set_aside if rows.reasons else None, described, classes)
+    sheet = question_table.make_sheet(rows.ballots, described, classes)
     if "asked_at" in sheet.columns:
         sheet = sheet.where(F.col("in_answers") | in_window(F.col("asked_at"), settings))
     sheet = workspace.keep(sheet)
@@ -72,7 +71,7 @@ def check(
         name=answers.name,
         rows=rows,
         sheet=sheet,
-        partitions=partitions,
+        size=size,
         classes=classes,
         levels=sorted(found["levels"], key=natural),
         topics=found["topics"] if len(found["topics"]) <= MOST_TOPICS else [],

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
+
+from crowdqa_spark.frames import beside_the_log
 
 OFFERED_PREFIX = "choice_"
 MOST_CLASSES = 50
@@ -34,19 +36,23 @@ def by_comparable(choices: list[Any]) -> dict[str, Any]:
     return {comparable(choice): choice for choice in choices}
 
 
-def spellings(answers: DataFrame) -> DataFrame:
-    """One row a choice: its `usual` spelling, and all its `spellings`. Ties go to capitals."""
-    uses = answers.groupBy("choice").count()
-    most_used = F.min(F.struct(-F.col("count"), "choice"))["choice"]
-    return uses.groupBy(folded(F.col("choice"))).agg(
-        most_used.alias("usual"), F.collect_list("choice").alias("spellings")
-    )
+def may_have_variants(given: list[Any], choice_type: T.DataType) -> bool:
+    """`given` are the log's choices, or more than MOST_CLASSES of them."""
+    is_text = isinstance(choice_type, T.StringType)
+    return is_text and (len(given) > MOST_CLASSES or len(by_comparable(given)) < len(given))
 
 
-def respell(answers: DataFrame, spelled: DataFrame) -> DataFrame:
-    variants = spelled.where(F.size("spellings") > 1).select(F.explode("spellings").alias("choice"), "usual")
-    respelled = answers.join(variants, "choice", "left").withColumn("choice", F.coalesce("usual", "choice"))
-    return respelled.select(*answers.columns)
+def variants(uses: DataFrame) -> DataFrame:
+    """Each `choice` that has a more `usual` spelling, from counts of its uses. Ties go to capitals."""
+    totals = uses.groupBy("choice").agg(F.sum("count").alias("count"))
+    most_used = F.min(F.struct(-F.col("count"), "choice")).over(Window.partitionBy(folded(F.col("choice"))))
+    return totals.select("choice", most_used["choice"].alias("usual")).where(F.col("choice") != F.col("usual"))
+
+
+def respell(answers: DataFrame, variants: DataFrame, count: int) -> DataFrame:
+    """`count` is the number of `variants`."""
+    respelled = answers.join(beside_the_log(variants, count), "choice", "left")
+    return respelled.withColumn("choice", F.coalesce("usual", "choice")).select(*answers.columns)
 
 
 def offered_columns(columns: Sequence[str]) -> dict[str, Column]:

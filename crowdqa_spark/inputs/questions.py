@@ -1,9 +1,10 @@
 """One row a question: what the questions table says of it, and how the crowd voted."""
 
-from typing import Any
+from typing import Any, cast
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType
 
 from crowdqa_spark.frames import look_up
 from crowdqa_spark.inputs.choices import by_comparable, comparable, key_text, offered_columns
@@ -35,25 +36,14 @@ def offered_choices(questions: DataFrame) -> DataFrame | None:
     if not texts:
         return None
     labels = F.array_compact(F.array(*(F.when(text.isNotNull(), comparable(label)) for label, text in texts.items())))
-    return questions.select("question_id", labels.alias("offered")).where(F.size("offered") > 0)
+    return questions.select("question_id", F.explode(labels).alias("label"))
 
 
-def make_sheet(
-    used: DataFrame, set_aside: DataFrame | None, questions: DataFrame | None, classes: list[Any]
-) -> DataFrame:
+def make_sheet(ballots: DataFrame, questions: DataFrame | None, classes: list[Any]) -> DataFrame:
     """Every question of either input, with its `choices` and their `counts`.
 
     `correct_choice` is the key as it came; `key` is the same in the answers' spelling, or null if no answer has it.
     """
-    tally = used.groupBy("question_id", "choice").count()
-    ballots = tally.groupBy("question_id").agg(
-        F.collect_list("choice").alias("choices"),
-        F.collect_list("count").alias("counts"),
-        F.sum("count").alias("votes"),
-    )
-    if set_aside is not None:  # a question all of whose rows were set aside still gets its verdict
-        named = set_aside.where(F.col("question_id").isNotNull()).select("question_id").distinct()
-        ballots = ballots.join(named, "question_id", "full")
     sheet = ballots.withColumn("in_answers", F.lit(True))
     if questions is None:
         sheet = sheet.withColumns({name: F.lit(None).cast(kind) for name, kind in _ABSENT.items()})
@@ -67,4 +57,5 @@ def make_sheet(
         key = look_up(wanted, by_comparable(classes))
     else:
         key = F.get(F.filter("choices", lambda choice: key_text(choice) == wanted), 0)
-    return sheet.withColumns({"votes": F.coalesce("votes", F.lit(0)), "key": key.cast(used.schema["choice"].dataType)})
+    key = key.cast(cast(ArrayType, ballots.schema["choices"].dataType).elementType)
+    return sheet.withColumns({"votes": F.coalesce("votes", F.lit(0)), "key": key})

@@ -1,32 +1,45 @@
 """One answer for each participant on each question."""
 
-from pyspark.sql import DataFrame, Window
-from pyspark.sql import functions as F
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from crowdqa_spark.engine.block import Array
 from crowdqa_spark.inputs.source import Reason
 
-PAIR = ["question_id", "participant_id"]
+
+def repeated(pairs: Array) -> Array:
+    """The positions of the numbers that occur more than once."""
+    ordered = np.sort(pairs)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.flatnonzero(pc.is_in(pa.array(pairs), pa.array(twice))) if len(twice) else twice
 
 
-def answers_per_pair(answers: DataFrame) -> DataFrame:
-    # Counting costs a third of the sort that ranking needs, so only the pairs that repeat are ranked.
-    return answers.groupBy(*PAIR).count()
+def losers(pairs: Array, choice: Array, details: pa.Table) -> dict[Reason, Array]:
+    """Of the answers of repeated pairs, which are set aside for each reason.
+
+    `details` has their `answered_at`, if the log does, and then whatever else may tell equal answers apart.
+    """
+    distinct, pair = np.unique(pairs, return_inverse=True)
+    ranks = [pc.rank(c, null_placement="at_start", tiebreaker="dense").to_numpy() for c in details.columns]
+    may_be_latest = np.ones(len(pair), bool)
+    if "answered_at" in details.column_names:  # a row with no time may be the latest
+        time = ranks[0].astype(np.int64)
+        may_be_latest = (time == _highest(time, pair)) | details["answered_at"].is_null().to_numpy()
+    latest_choice = _highest(np.where(may_be_latest, choice, -1), pair)
+    conflicting = _highest(may_be_latest & (choice != latest_choice), pair)
+    order = np.lexsort([*reversed(ranks), may_be_latest, pair])
+    beaten = ~conflicting
+    beaten[order[np.cumsum(np.bincount(pair, minlength=len(distinct))) - 1]] = False
+    return {
+        Reason.CONFLICTING: conflicting,
+        Reason.REPEATED: beaten & (choice == latest_choice),
+        Reason.SUPERSEDED: beaten & (choice != latest_choice),
+    }
 
 
-def resolve(repeats: DataFrame) -> DataFrame:
-    """Give every row of the repeated pairs a `reason`, but for the one that counts."""
-    time = F.col("answered_at") if "answered_at" in repeats.columns else F.lit(None).cast("timestamp")
-    pair = Window.partitionBy(*PAIR)
-    # A row with no time may be the latest.
-    timed = repeats.withColumn("may_be_latest", F.coalesce(time == F.max(time).over(pair), F.lit(True)))
-    latest_choice = F.when(F.col("may_be_latest"), F.col("choice"))
-    # Equal answers differ at most in confidence and the like, where any fixed order serves.
-    others = [F.col(name).desc() for name in ("answered_at", "sureness", "response_ms") if name in repeats.columns]
-    rank = F.row_number().over(pair.orderBy(F.desc("may_be_latest"), *others))
-    reason = (
-        F.when(F.min(latest_choice).over(pair) != F.max(latest_choice).over(pair), Reason.CONFLICTING.value)
-        .when(rank == 1, None)
-        .when(F.col("choice") == F.max(latest_choice).over(pair), Reason.REPEATED.value)
-        .otherwise(Reason.SUPERSEDED.value)
-    )
-    return timed.withColumn("reason", reason).drop("may_be_latest")
+def _highest(values: Array, group: Array) -> Array:
+    """For each row, the highest value in its group."""
+    highest = np.full(group.max() + 1, values.min())
+    np.maximum.at(highest, group, values)
+    return highest[group]

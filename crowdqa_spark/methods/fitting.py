@@ -112,8 +112,9 @@ def _engine_input(
 ) -> EngineInput:
     checked, classes = context.checked, vocabulary.classes
     offered = _offered_bits(answered.columns, classes)
-    size = max(checked.used, checked.answered * len(classes) * vocabulary.dense)
-    blocks = context.settings.engine.blocks or sizing.blocks_for(size, checked.partitions)
+    entries = max(checked.used, checked.answered * len(classes) * vocabulary.dense)
+    blocks = context.settings.engine.blocks or sizing.blocks_for(entries, checked.size)
+    has_confidence = "sureness" in checked.answers.columns
     questions = answered.select(
         "question_id",
         "key",
@@ -125,13 +126,14 @@ def _engine_input(
     says_something = checked.keys or checked.levels or checked.topics or offered is not None or trained
     memberships = context.memberships.numbered(vocabulary.groups, checked.answers) if context.memberships else None
     return EngineInput(
-        answers=checked.answers.drop("response_ms"),
+        log=checked.rows.shuffled,
+        schema=checked.answers.drop("response_ms").schema,
         questions=questions if says_something else None,
         verdicts=voted.dropna(subset="choice").select("method", "question_id", "choice") if voted else None,
         memberships=memberships,
         published=ids.like(trained.weights, checked.answers, "participant_id") if trained else None,
-        layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups), votes),
-        tasks=sizing.tasks_for(blocks, size, checked.partitions),
+        layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups), votes, has_confidence),
+        tasks=sizing.tasks_for(blocks, entries, checked.size),
     )
 
 

@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_type
-from pyspark.sql.types import StructField, TimestampType
 
 from crowdqa_spark.filesystem import FileSystem, literal_path
+from crowdqa_spark.frames import arrow_schema
 from crowdqa_spark.publish.layout import LATEST, MANIFEST, MODELS, REPORT, RUN_ID, Manifest, run_folder
 
 PARTITIONED_BY_METHOD = ("verdicts", "participants")
@@ -37,7 +36,7 @@ class Store:
         """For tables whose size does not follow the log's: the report needs their rows, and a Spark write is a job."""
         rows = [row.asDict() for row in table.collect()]
         sink = pa.BufferOutputStream()
-        pq.write_table(pa.Table.from_pylist(rows, pa.schema(map(_arrow_field, table.schema))), sink)
+        pq.write_table(pa.Table.from_pylist(rows, arrow_schema(table.schema)), sink)
         self.files.write_bytes(
             f"{run_folder(self.out, run_id)}/{name}/part-00000.parquet", sink.getvalue().to_pybytes()
         )
@@ -85,9 +84,3 @@ class Store:
                 self.files.delete(f"{folder}/{name}")
             if not self.files.children(folder):
                 self.files.delete(folder)
-
-
-def _arrow_field(field: StructField) -> pa.Field:
-    # PySpark's versions differ in how they are told the zone.
-    is_instant = isinstance(field.dataType, TimestampType)
-    return pa.field(field.name, pa.timestamp("us", "UTC") if is_instant else to_arrow_type(field.dataType))

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.engine import sizing
-from crowdqa_spark.engine.runner import letter_batches
+from crowdqa_spark.engine.shuffle import letter_batches
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.frames import union_all
 from crowdqa_spark.groups.memberships import find_memberships
@@ -48,11 +48,11 @@ class Analysis:
 
 
 @contextmanager
-def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iterator[int]:
-    """Fit the session to the log while the work lasts, and give the log's number of partitions."""
-    partitions = sizing.partitions_for(workspace.spark, answers.estimated_rows, settings.engine.blocks)
+def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iterator[sizing.Size]:
+    """Fit the session to the log while the work lasts, and say how to cut the log."""
+    size = sizing.size_for(workspace.spark, answers.estimated_rows, settings.engine.blocks)
     fitted = {
-        "spark.sql.shuffle.partitions": partitions,
+        "spark.sql.shuffle.partitions": size.partitions,
         # With ICU, the first call of `lower` spends three seconds building tables that it does not use.
         "spark.sql.icu.caseMappings.enabled": "false",
         "spark.sql.inMemoryColumnarStorage.compressed": "false",  # compressing triples the cost of caching the log
@@ -62,7 +62,7 @@ def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iter
         **sizing.plan_settings(answers.estimated_rows),
     }
     with spark_settings(workspace.spark, fitted):
-        yield partitions
+        yield size
 
 
 @contextmanager
@@ -83,8 +83,8 @@ def explained_failures() -> Iterator[None]:
         raise
 
 
-def prepare(sources: dict[str, Source], settings: Settings, partitions: int, workspace: Workspace) -> Context:
-    checked = check(sources["answers"], sources.get("questions"), settings, partitions, workspace)
+def prepare(sources: dict[str, Source], settings: Settings, size: sizing.Size, workspace: Workspace) -> Context:
+    checked = check(sources["answers"], sources.get("questions"), settings, size, workspace)
     refuse_unusable(checked, settings)
     return Context(checked, settings, workspace, find_memberships(sources, settings, workspace), sources)
 

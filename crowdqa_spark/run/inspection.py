@@ -29,8 +29,8 @@ def inspect(spark: SparkSession, inputs: dict[str, str], settings: Settings) -> 
             yield f"{table}: {source.name} ({source.file_format}, {source.layout} layout)"
             for name, kind in source.rows.drop("reason", "detail").dtypes:
                 yield f"  {name} ({kind})" + (f" from {source.columns[name]!r}" if name in source.columns else "")
-        with sized_for(sources["answers"], settings, workspace) as partitions:
-            checked = check(sources["answers"], sources.get("questions"), settings, partitions, workspace)
+        with sized_for(sources["answers"], settings, workspace) as size:
+            checked = check(sources["answers"], sources.get("questions"), settings, size, workspace)
             yield from _describe(checked)
             refuse_unusable(checked, settings)
             memberships = find_memberships(sources, settings, workspace)

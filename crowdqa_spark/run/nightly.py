@@ -49,9 +49,9 @@ def run(spark: SparkSession, request: Request) -> Manifest:
             store, run_id, sources, manifest = open_inputs(request, workspace)
             source_run = Run.open(spark, request.weights_from) if request.weights_from else None
             trained = source_run.trained() if source_run else None
-        with sized_for(sources["answers"], settings, workspace) as partitions:
+        with sized_for(sources["answers"], settings, workspace) as size:
             with stage("check"):
-                context = prepare(sources, settings, partitions, workspace)
+                context = prepare(sources, settings, size, workspace)
                 manifest |= manifests.of_log(context.checked)
                 manifest["notes"] += request.notes
                 gates.refuse_shrunken_log(store, run_id, manifest, settings.gates.min_size_ratio)

@@ -1,0 +1,86 @@
+"""The log's one shuffle: it moves parcels, and each part of whole questions is then worked on as arrays.
+
+Shuffling, caching and counting the log row by row takes Spark four times as long.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
+
+from crowdqa_spark.engine import parcels, post
+from crowdqa_spark.engine.exchange import Exchange
+from crowdqa_spark.engine.sizing import Size
+from crowdqa_spark.frames import union_all
+from crowdqa_spark.workspace import Workspace, spark_settings
+
+# From a part's tables to new ones, and a summary of bounded size for the driver.
+Step = Callable[[dict[str, pa.Table]], tuple[dict[str, pa.Table], Any]]
+
+_LETTER_PLANS = {
+    "spark.sql.inMemoryColumnarStorage.batchSize": 1,  # so that a filter on the kind skips the other letters unread
+    "spark.sql.adaptive.enabled": "false",  # there is nothing to adapt, and joins must keep their partitions
+}
+_ROW_BATCHES = {
+    "spark.sql.execution.arrow.maxRecordsPerBatch": 100_000,
+    # At any lower limit Spark 4 measures the batch after each row, which triples the cost of text columns.
+    "spark.sql.execution.arrow.maxBytesPerBatch": 2**31 - 1,
+}
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    letters: DataFrame
+    parts: int
+    summaries: list[Any]
+
+    def table(self, kind: str, schema: StructType) -> DataFrame:
+        return parcels.unwrap(self.letters, kind, schema)
+
+    def letters_to(self, blocks: int, kind: str, schema: StructType) -> DataFrame:
+        """One of the tables, addressed to question blocks. Parts go whole where they can."""
+        if self.parts % blocks:
+            return parcels.wrap(self.table(kind, schema), kind, "question_id", blocks)
+        return self.letters.where(F.col("kind") == kind).withColumn("block", F.col("block") % blocks)
+
+
+def by_question(tables: Mapping[str, DataFrame], step: Step, size: Size, workspace: Workspace) -> Shuffled:
+    spark = workspace.spark
+    wrapped = union_all(parcels.wrap(rows, kind, "question_id", size.parts) for kind, rows in tables.items())
+    with posting(spark, wrapped):
+        letters = workspace.keep(post.handle(Exchange(spark, size.tasks).deliver(wrapped), partial(_run_step, step)))
+        return Shuffled(letters, size.parts, post.read_on_driver(letters.where(F.col("kind") == "summary")))
+
+
+@contextmanager
+def posting(spark: SparkSession, wrapped: DataFrame | None) -> Iterator[None]:
+    """Settings for work on letters. Rows need large batches and letters small ones, so `wrapped` is made first."""
+    with spark_settings(spark, _LETTER_PLANS):
+        try:
+            if wrapped is not None:
+                with spark_settings(spark, _ROW_BATCHES):
+                    wrapped.persist().where("block < 0").collect()
+            yield
+        finally:
+            if wrapped is not None:
+                wrapped.unpersist()
+
+
+def letter_batches(spark: SparkSession) -> dict[str, int]:
+    """For as long as letters are read: their rows are megabytes each, and a batch holds thousands."""
+    # Spark 4 reads the limit in each task, so a limit on rows would also cripple parcels made again after a loss.
+    limit, value = ("maxBytesPerBatch", 2**22) if spark.version >= "4" else ("maxRecordsPerBatch", 8)
+    return {f"spark.sql.execution.arrow.{limit}": value}
+
+
+def _run_step(step: Step, number: int, inbox: post.Inbox) -> Iterator[post.Letter]:
+    tables, summary = step({kind: parcels.join_parcels(inbox.pop(kind)) for kind in list(inbox)})
+    yield from (post.Letter(number, kind, number, table) for kind, table in tables.items())
+    if summary is not None:
+        yield post.Letter(number, "summary", number, summary)
