@@ -105,7 +105,8 @@ def aggregate(
         workspace = Workspace(sources["answers"].rows.sparkSession)
         trained = None if weights_from is None else _trained(workspace.spark, weights_from)
         with workspace.work, workspace.results, sized_for(sources["answers"], chosen, workspace) as size:
-            analysis = analyse(prepare(sources, chosen, size, workspace), names, trained)
+            context = prepare(sources, chosen, size, workspace)
+            analysis = analyse(context, registry.choose(names, context, trained), trained)
             # The filter gives each a plan of its own, so that it is cached apart from the work that is let go.
             outputs = [table.where("true").persist() for table in (analysis.verdicts, analysis.participants)]
             for table in outputs:

@@ -1,4 +1,6 @@
+import math
 import random
+from collections import Counter
 
 import pytest
 from support import by_method, frame, random_log, random_rows, verdicts_of
@@ -59,9 +61,16 @@ def test_renamed_ids_change_nothing(spark):
 
 
 def test_the_path_of_large_logs_gives_the_same(spark, extras, in_one_block, monkeypatch):
-    for limit, rows in {"TINY_LOG": 10, "SMALL_LOG": 50, "BLOCK_ANSWERS": 100, "ONE_BLOCK_SIZE": 100}.items():
+    for limit, rows in {"TINY_LOG": 10, "SMALL_LOG": 50, "BLOCK_ANSWERS": 100}.items():
         monkeypatch.setattr(sizing, limit, rows)
     assert_same(fit(random_log(spark, ROWS), None, **extras), in_one_block)
+
+
+def test_a_log_much_larger_than_its_estimate_is_cut_again(spark, monkeypatch):
+    monkeypatch.setattr(sizing, "BLOCK_ANSWERS", 40)
+    with cq.aggregate(random_log(spark, ROWS), "mv") as result:
+        assert result._analysis.context.checked.size.parts == math.ceil(len(ROWS) / 40)
+        assert dict(result.verdicts.select("question_id", "votes").collect()) == Counter(row[0] for row in ROWS)
 
 
 def test_a_fit_that_runs_out_of_rounds_says_so(spark, caplog):

@@ -65,6 +65,14 @@ def positions(column: pa.Array | pa.ChunkedArray, values: pa.Array) -> Array:
     return pc.index_in(column.cast(common), value_set=values.cast(common)).fill_null(NULL).to_numpy()
 
 
+def count_numbers(numbers: Array, limit: int) -> tuple[Array, Array]:
+    """The distinct ones of some numbers below `limit`, and how often each occurs."""
+    if limit > len(numbers):
+        return np.unique(numbers, return_counts=True)
+    counts = np.bincount(numbers)
+    return np.flatnonzero(counts), counts[counts > 0]
+
+
 def narrowed(numbers: pa.Array) -> pa.Array:
     """Integers in the smallest type that holds them."""
     low, high = (end.as_py() or 0 for end in pc.min_max(numbers).values())

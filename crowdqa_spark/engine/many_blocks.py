@@ -33,7 +33,7 @@ class ManyBlocks:
         self.saves = 0
 
     def run(self, fits: list[Fit]) -> tuple[list[Fit], DataFrame]:
-        self.saved = fits, self.workspace.spark.createDataFrame([], post.SCHEMA)
+        self.saved = fits, post.no_letters(self.workspace.spark)
         losses = 0
         while True:
             try:

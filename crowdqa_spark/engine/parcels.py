@@ -20,10 +20,11 @@ from crowdqa_spark.frames import arrow_schema
 
 PIECE_ROWS = 1_000_000  # a task holds this many rows at a time, however long its partition
 PIECES_PER_TASK = 2**24
+DRIVER = -1  # in place of a block
 
 
 def wrap(rows: DataFrame, kind: str, by: str, blocks: int) -> DataFrame:
-    """Letters that take each row to the block of its id in column `by`."""
+    """Letters that take each row to the block of its id in column `by`, and tell the DRIVER how many rows they are."""
     return rows.mapInArrow(partial(_wrap, kind, by, blocks), post.SCHEMA)
 
 
@@ -52,6 +53,7 @@ def home_of(ids: pa.Array, blocks: int) -> Array:
 def _wrap(kind: str, by: str, blocks: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     context = TaskContext.get()
     for sender, piece in enumerate(_pieces(batches), PIECES_PER_TASK * (context.partitionId() if context else 0)):
+        yield from post.seal([post.Letter(DRIVER, kind, sender, piece.num_rows)])
         columns = {name: _compact(piece[name]) for name in piece.column_names}
         ids = columns[by]
         if pa.types.is_dictionary(ids.type):

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 SCHEMA = "block int, kind string, sender long, part int, data binary"
 _ARROW = pa.schema(
@@ -29,6 +29,11 @@ class Letter(NamedTuple):
 
 Inbox = dict[str, dict[int, Any]]  # by kind, then by sender in rising order
 Handler = Callable[[int, Inbox], Iterable[Letter]]
+
+
+def no_letters(spark: SparkSession) -> DataFrame:
+    """Spark drops this from a plan. An empty `createDataFrame` would start Python workers."""
+    return spark.sql(f"SELECT inline(from_json('[]', 'array<struct<{SCHEMA}>>')) LIMIT 0")
 
 
 def seal(letters: Iterable[Letter]) -> Iterator[pa.RecordBatch]:

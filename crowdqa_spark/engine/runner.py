@@ -11,7 +11,6 @@ from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.many_blocks import ManyBlocks
 from crowdqa_spark.engine.packing import Layout
 from crowdqa_spark.engine.shuffle import Shuffled, posting
-from crowdqa_spark.frames import union_all
 from crowdqa_spark.workspace import Workspace
 
 
@@ -38,10 +37,8 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
         for kind, rows in tables.items()
         if rows is not None
     ]
-    wrapped = union_all(parts) if parts else None
-    with posting(workspace.spark, wrapped):
+    with posting(workspace.spark, parts) as (others, _):
         answers = given.log.letters_to(blocks, "answers", given.schema)
-        others = answers.limit(0) if wrapped is None else wrapped
         if blocks == 1:
             fits, letters = one_block.run(answers.union(others), given.layout, fits, workspace)
         else:

@@ -37,7 +37,7 @@ _ROW_BATCHES = {
 @dataclass(frozen=True)
 class Shuffled:
     letters: DataFrame
-    parts: int
+    size: Size
     summaries: list[Any]
 
     def table(self, kind: str, schema: StructType) -> DataFrame:
@@ -45,31 +45,40 @@ class Shuffled:
 
     def letters_to(self, blocks: int, kind: str, schema: StructType) -> DataFrame:
         """One of the tables, addressed to question blocks. Parts go whole where they can."""
-        if self.parts % blocks:
-            return parcels.wrap(self.table(kind, schema), kind, "question_id", blocks)
+        if self.size.parts % blocks:
+            rewrapped = parcels.wrap(self.table(kind, schema), kind, "question_id", blocks)
+            return rewrapped.where(F.col("block") != parcels.DRIVER)
         return self.letters.where(F.col("kind") == kind).withColumn("block", F.col("block") % blocks)
 
 
 def by_question(tables: Mapping[str, DataFrame], step: Step, size: Size, workspace: Workspace) -> Shuffled:
     spark = workspace.spark
-    wrapped = union_all(parcels.wrap(rows, kind, "question_id", size.parts) for kind, rows in tables.items())
-    with posting(spark, wrapped):
-        letters = workspace.keep(post.handle(Exchange(spark, size.tasks).deliver(wrapped), partial(_run_step, step)))
-        return Shuffled(letters, size.parts, post.read_on_driver(letters.where(F.col("kind") == "summary")))
+    wrapped = [parcels.wrap(rows, kind, "question_id", size.parts) for kind, rows in tables.items()]
+    with posting(spark, wrapped) as (posted, rows):
+        if size.holds(rows):
+            letters = workspace.keep(post.handle(Exchange(spark, size.tasks).deliver(posted), partial(_run_step, step)))
+            return Shuffled(letters, size, post.read_on_driver(letters.where(F.col("kind") == "summary")))
+    # The size came from an estimate, and a part must fit in memory.
+    return by_question(tables, step, size.grown_for(rows), workspace)
 
 
 @contextmanager
-def posting(spark: SparkSession, wrapped: DataFrame | None) -> Iterator[None]:
-    """Settings for work on letters. Rows need large batches and letters small ones, so `wrapped` is made first."""
+def posting(spark: SparkSession, wrapped: list[DataFrame]) -> Iterator[tuple[DataFrame, int]]:
+    """Settings for work on letters, the letters of `parcels.wrap`, and the number of rows in them.
+
+    Rows need large Arrow batches and letters small ones, so these are made before the work starts.
+    """
     with spark_settings(spark, _LETTER_PLANS):
+        if not wrapped:
+            yield post.no_letters(spark), 0
+            return
+        letters, to_driver = union_all(wrapped).persist(), F.col("block") == parcels.DRIVER
         try:
-            if wrapped is not None:
-                with spark_settings(spark, _ROW_BATCHES):
-                    wrapped.persist().where("block < 0").collect()
-            yield
+            with spark_settings(spark, _ROW_BATCHES):
+                rows = sum(post.read_on_driver(letters.where(to_driver)))
+            yield letters.where(~to_driver), rows
         finally:
-            if wrapped is not None:
-                wrapped.unpersist()
+            letters.unpersist()
 
 
 def letter_batches(spark: SparkSession) -> dict[str, int]:

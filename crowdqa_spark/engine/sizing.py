@@ -10,10 +10,10 @@ from crowdqa_spark.frames import one_row
 
 TINY_LOG = 100_000
 SMALL_LOG = 1_000_000
-BLOCK_ANSWERS = 6_500_000
+# Of answers or cells. Larger blocks share more participants, and up to here one task beats a job for each round.
+BLOCK_ANSWERS = 13_000_000
+OVERFILL = 1.5  # how far a wrong estimate may fill a part before the log is cut again
 PARTITIONS_PER_BLOCK = 4
-# Up to this many answers or cells, rounds inside one task beat rounds that each cost a job.
-ONE_BLOCK_SIZE = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class Size:
     parts: int  # of the shuffled log, each of whole questions. They usually become the blocks
     tasks: int  # that work on the parts
     partitions: int  # of Spark's own shuffles
+
+    def holds(self, rows: int) -> bool:
+        return rows <= OVERFILL * BLOCK_ANSWERS * self.parts
+
+    def grown_for(self, rows: int) -> "Size":
+        parts = self.parts * ceil(rows / BLOCK_ANSWERS / self.parts)
+        return Size(parts, parts, PARTITIONS_PER_BLOCK * parts)
 
 
 def plan_settings(rows: int) -> dict[str, str]:
@@ -43,9 +50,9 @@ def size_for(spark: SparkSession, rows: int, blocks: int | None) -> Size:
 
 def blocks_for(entries: int, size: Size) -> int:
     """`entries` is the number of answers or of cells, whichever is larger."""
-    if entries <= ONE_BLOCK_SIZE:
+    if entries <= BLOCK_ANSWERS:
         return 1
-    return max(2, size.tasks, ceil(entries / ONE_BLOCK_SIZE))
+    return size.tasks * ceil(entries / BLOCK_ANSWERS / size.tasks)
 
 
 def tasks_for(blocks: int, entries: int, size: Size) -> int:

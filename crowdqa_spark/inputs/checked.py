@@ -28,7 +28,6 @@ class Checked:
     name: str
     rows: SortedRows
     sheet: DataFrame  # see `questions.make_sheet`
-    size: Size
     classes: list[Any]
     levels: list[Any]
     topics: list[Any]
@@ -44,6 +43,10 @@ class Checked:
     @property
     def answers(self) -> DataFrame:
         return self.rows.used
+
+    @property
+    def size(self) -> Size:
+        return self.rows.shuffled.size
 
     def for_every_question(self, by_question: DataFrame) -> DataFrame:
         """A table by question, with a row of nulls for each question that it lacks."""
@@ -71,7 +74,6 @@ def check(answers: Source, questions: Source | None, settings: Settings, size: S
         name=answers.name,
         rows=rows,
         sheet=sheet,
-        size=size,
         classes=classes,
         levels=sorted(found["levels"], key=natural),
         topics=found["topics"] if len(found["topics"]) <= MOST_TOPICS else [],

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from crowdqa_spark.engine.block import Array
-from crowdqa_spark.engine.codes import NULL, Coded, encode, encode_sorted, positions, starts
+from crowdqa_spark.engine.codes import NULL, Coded, count_numbers, encode, encode_sorted, positions, starts
 from crowdqa_spark.inputs import repeats
 from crowdqa_spark.inputs.choices import MOST_CLASSES, comparable
 from crowdqa_spark.inputs.confidence import Reading, Scale
@@ -102,7 +102,8 @@ def _mark_repeats(reason: Array, pairs: Array, choice: Coded, details: dict[str,
 def _ballots(question: Coded, choice: Coded, used: Any) -> pa.Table:
     """A question all of whose rows were set aside has one too, since it still gets its verdict."""
     choices = max(len(choice.values), 1)
-    cells, counts = np.unique(question.codes[used].astype(np.int64) * choices + choice.codes[used], return_counts=True)
+    cell = question.codes[used].astype(np.int64) * choices + choice.codes[used]
+    cells, counts = count_numbers(cell, len(question.values) * choices)
     ends = starts(np.bincount(cells // choices, minlength=len(question.values)))
     offsets = pa.array(ends, pa.int32())
     return pa.table(

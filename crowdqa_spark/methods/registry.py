@@ -1,6 +1,7 @@
 """Every method by name, and what each needs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from crowdqa_spark.errors import Refusal, nearest
 from crowdqa_spark.methods import search, votes
@@ -10,10 +11,16 @@ from crowdqa_spark.methods.expert import Expert
 from crowdqa_spark.methods.method import Context, Fitted, Method, Vote
 from crowdqa_spark.methods.pm import ParticipantMine
 from crowdqa_spark.methods.targeted import Targeted
+from crowdqa_spark.methods.trained import Trained
 from crowdqa_spark.settings import Settings
 
 DEFAULT = ("auto", "mv")
 ALL = "all"
+
+
+class Choice(NamedTuple):
+    methods: list[str]
+    skipped: dict[str, str]  # why each other one that was asked for is left out
 
 
 def _confidence(context: Context) -> str | None:
@@ -63,8 +70,9 @@ def check_names(names: Sequence[str]) -> None:
             raise Refusal(f"There is no method {name!r}. Did you mean {nearest(name, METHODS)!r}?\nMethods: {known}.")
 
 
-def choose(names: Sequence[str], context: Context, published: list[str] | None) -> tuple[list[str], dict[str, str]]:
-    """The methods to run, and why each other one is left out. `published` have weights to score by."""
+def choose(names: Sequence[str], context: Context, trained: Trained | None = None) -> Choice:
+    """With `trained`, fitted methods score by its weights."""
+    published = trained.methods if trained else None
     wanted = names or ([*published, "mv"] if published else DEFAULT)
     chosen, skipped = [], {}
     for name, method in METHODS.items():
@@ -79,4 +87,4 @@ def choose(names: Sequence[str], context: Context, published: list[str] | None) 
                 skipped[name] = lack
             else:
                 chosen.append(name)
-    return chosen, skipped
+    return Choice(chosen, skipped)

@@ -1,7 +1,7 @@
 """From sources to verdicts and participants: the part of a run that the command and the Python API share."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -89,8 +89,8 @@ def prepare(sources: dict[str, Source], settings: Settings, size: sizing.Size, w
     return Context(checked, settings, workspace, find_memberships(sources, settings, workspace), sources)
 
 
-def analyse(context: Context, names: Sequence[str], trained: Trained | None = None) -> Analysis:
-    chosen, skipped = registry.choose(names, context, trained.methods if trained else None)
+def analyse(context: Context, choice: registry.Choice, trained: Trained | None = None) -> Analysis:
+    chosen, skipped = choice
     methods = {name: registry.METHODS[name] for name in chosen}
     fitted = {name: method for name, method in methods.items() if isinstance(method, Fitted)}
     keep, checked = context.workspace.keep, context.checked

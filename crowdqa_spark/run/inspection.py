@@ -36,9 +36,7 @@ def inspect(spark: SparkSession, inputs: dict[str, str], settings: Settings) -> 
             memberships = find_memberships(sources, settings, workspace)
             if memberships:
                 yield f"groups with members: {len(memberships.columns):,}"
-            methods, _ = registry.choose(
-                [registry.ALL], Context(checked, settings, workspace, memberships, sources), None
-            )
+            methods, _ = registry.choose([registry.ALL], Context(checked, settings, workspace, memberships, sources))
             yield f"methods that these inputs allow: {', '.join(methods)}"
 
 

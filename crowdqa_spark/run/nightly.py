@@ -55,12 +55,13 @@ def run(spark: SparkSession, request: Request) -> Manifest:
                 manifest |= manifests.of_log(context.checked)
                 manifest["notes"] += request.notes
                 gates.refuse_shrunken_log(store, run_id, manifest, settings.gates.min_size_ratio)
-                registry.choose(request.methods, context, trained.methods if trained else None)
+                choice = registry.choose(request.methods, context, trained)
             manifest["weights_from"] = source_run.manifest["run_id"] if source_run else None
             with claimed(store.files, store.out, run_id, settings.engine.checkpoint_dir) as claim:
-                workspace.scratch = claim.scratch
+                # A local Spark cannot lose an executor, so it has no use for copies of its rounds.
+                workspace.scratch = None if str(spark.sparkContext.master).split("[")[0] == "local" else claim.scratch
                 with closing(TableWriter(store, run_id)) as writer:
-                    shown = _write_results(context, request.methods, trained, writer, manifest, stage)
+                    shown = _write_results(context, choice, trained, writer, manifest, stage)
                 with stage("report"):
                     store.write_file(run_id, REPORT, render_report({**manifest, "seconds": stage.seconds}, shown))
                 return publish(store, claim, {**manifest, "seconds": stage.seconds}, settings)
@@ -98,7 +99,7 @@ def publish(store: Store, claim: Claim, manifest: Manifest, settings: Settings) 
 
 def _write_results(
     context: Context,
-    methods: Sequence[str],
+    choice: registry.Choice,
     trained: Trained | None,
     writer: TableWriter,
     manifest: Manifest,
@@ -109,7 +110,7 @@ def _write_results(
     with stage("fit"):
         writer.start(log_tables(context))
         alpha = writer.pool.submit(krippendorff_alpha, context.checked.sheet)
-        analysis = analyse(context, methods, trained)
+        analysis = analyse(context, choice, trained)
     with stage("tables"):
         previous = _previous_run(store, writer.run_id, workspace.spark)
         writer.start(verdict_tables(analysis, previous.table("verdicts") if previous else None))

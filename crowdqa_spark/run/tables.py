@@ -31,11 +31,15 @@ def log_tables(context: Context) -> dict[str, Table]:
     """The tables that need no verdict, and so can be written while the methods are fitted."""
     checked, memberships = context.checked, context.memberships
     wanted, keep = context.settings.statistics, context.workspace.keep
-    marked = keep(statistics.marked_answers(checked))  # computed only if a table reads it
-    tables = _statistics(context, marked) if wanted.enabled else {}
-    if wanted.whom_to_ask and checked.answered_keys:
-        advice = groups.participants_to_ask(marked, keep)
-        tables["participants_to_ask"] = Table(advice, grows=True, excerpt=_leading_advice)
+    tables = {"levels": Table(statistics.levels(checked.sheet))} if wanted.enabled and checked.levels else {}
+    describe = wanted.enabled and (checked.programs or checked.answered_keys)
+    advise = wanted.whom_to_ask and checked.answered_keys
+    if describe or advise:
+        marked = keep(statistics.marked_answers(checked))
+        tables |= _statistics(context, marked) if describe else {}
+        if advise:
+            advice = groups.participants_to_ask(marked, keep)
+            tables["participants_to_ask"] = Table(advice, grows=True, excerpt=_leading_advice)
     tables["questions"] = Table(agreement.question_entropy(checked.sheet), grows=True)
     unused = Table(checked.rows.set_aside, grows=True, excerpt=_first("reason"))
     tables["set_aside"] = _empty_unless(checked.rows.reasons, unused)
@@ -96,8 +100,7 @@ def _group_tables(analysis: Analysis, fitting: Fitting) -> dict[str, Table]:
 
 
 def _statistics(context: Context, marked: DataFrame) -> dict[str, Table]:
-    checked = context.checked
-    tables = {"levels": Table(statistics.levels(checked.sheet))} if checked.levels else {}
+    checked, tables = context.checked, {}
     appeared = context.workspace.keep(statistics.appearances(marked, context.settings.leaderboard))
     if checked.programs:
         tables["programs"] = Table(statistics.programs(checked.sheet, appeared), grows=True, excerpt=_last_programs)

@@ -1,6 +1,8 @@
 """Settles broken records, lists, surrounding space and blanks, before values get their types."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -49,7 +51,12 @@ def _unwrap_lists(rows: DataFrame, origin: str, columns: dict[str, str], table: 
 
 
 def _trimmed(field: T.StructField) -> Column | None:
-    return F.btrim(quoted(field.name).cast("string"), F.lit(SPACE)) if is_text(field) else None
+    if not is_text(field):
+        return None
+    text = quoted(field.name).cast("string")
+    # Trimming costs twice as much as reading a value, and looking at its ends next to nothing.
+    may_have_space = reduce(or_, map(text.endswith, SPACE), ~text.between("!", "~"))
+    return F.when(may_have_space, F.btrim(text, F.lit(SPACE))).otherwise(text)
 
 
 def _without_blanks(field: T.StructField) -> Column | None:
