@@ -139,6 +139,15 @@ def test_partitions_cut_in_any_zone_give_the_rows_of_the_window(write, read, row
     assert rows(source, "question_id") == ["east", "noon", "untimed", "west"]
 
 
+def test_a_half_written_neighbour_stops_only_a_run_that_reaches_its_date(write, read, rows, refusal, tmp_path):
+    write("date=2024-03-10/part.csv", log("2024-03-10T12:00:00Z"))
+    write("date=2024-03-11/part.parquet", b"half")
+    source = read(tmp_path, {"window.as_of": "2024-03-10"})
+    assert rows(source, "question_id") == ["0"]
+    assert any("next to the window is left out" in note for note in source.notes)
+    assert "is corrupt" in refusal(tmp_path, {"window": {"as_of": "2024-03-10", "timezone": "America/Lima"}})
+
+
 def test_a_neighbouring_partition_gives_only_the_questions_of_the_window(write, read, rows, tmp_path):
     header = "HITId,WorkerId,SubmitTime,Input.text,Answer.a\n"
     write("date=2024-03-11/batch.csv", header + "in,a,2024-03-11T02:00:00Z,?,A\nout,a,2024-03-11T12:00:00Z,?,A\n")

@@ -25,7 +25,9 @@ def assemble(spark: SparkSession, opened: Input, request: Request) -> Source:
         if parts and not any(time in part.rows.columns for part in parts):
             notes.append(f"There is no {time} column, so the window cannot leave out any row that was read.")
         else:
-            parts = [_windowed(part, request) for part in parts] + _from_neighbours(opened, request)
+            neighbours, unread = opened.neighbours()
+            parts = [_windowed(part, request) for part in parts] + _from_neighbours(neighbours, request)
+            notes += unread
     if not parts:
         return _no_rows(spark, opened.name, request)
     rows = _stack([part.rows for part in parts], request.table)
@@ -73,10 +75,10 @@ def _windowed(part: Source, request: Request, untimed: bool = True) -> Source:
     return replace(part, rows=_keep(part.rows, in_window(F.col(time), request.settings, request.table, untimed)))
 
 
-def _from_neighbours(opened: Input, request: Request) -> list[Source]:
+def _from_neighbours(sheets: list[Sheet], request: Request) -> list[Source]:
     """A partition dated outside the window gives only the rows whose time is inside, and only their questions."""
     parts = []
-    for sheet in opened.neighbours():
+    for sheet in sheets:
         part = _part(sheet, request)
         if TIME_COLUMNS[request.table] in part.rows.columns:
             part = _windowed(part, request, untimed=False)

@@ -12,17 +12,18 @@ from pyspark.sql import functions as F
 
 from crowdqa_spark.inputs.reading.window import Days
 
-_WESTMOST, _EASTMOST = timedelta(hours=-12), timedelta(hours=14)  # the zones' offsets from UTC
+ANYWHERE = timedelta(hours=-12), timedelta(hours=14)  # the zones' offsets from UTC
+IN_UTC = timedelta(), timedelta()
 _DATE_KEY = re.compile(r"dt|ds|day|month|((answer|answered|event|log|partition|created)_?)?date|(answer|event)_?day")
 _DATE_VALUE = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d)(?:[T -].*|\d\d)?)?)?")
 
 
-def widened(days: Days, zone: tzinfo) -> Days:
-    """The dates that these days of `zone` touch anywhere on earth, since nothing says where partitions were cut."""
+def widened(days: Days, zone: tzinfo, offsets: tuple[timedelta, timedelta] = ANYWHERE) -> Days:
+    """The dates that these days of `zone` touch between two offsets. Nothing says where partitions were cut."""
     first, last = days
     return (
-        _date_at(_WESTMOST, datetime.combine(first, time.min, zone)) if first else None,
-        _date_at(_EASTMOST, datetime.combine(last, time.max, zone)) if last else None,
+        _date_at(offsets[0], datetime.combine(first, time.min, zone)) if first else None,
+        _date_at(offsets[1], datetime.combine(last, time.max, zone)) if last else None,
     )
 
 

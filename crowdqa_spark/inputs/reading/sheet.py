@@ -72,7 +72,8 @@ class Input:
 
     name: str  # what messages call it
     sheets: list[Sheet]
-    neighbours: Callable[[], list[Sheet]] = list  # opens the date partitions next to the window
+    # Opens the date partitions next to the window, and gives notes on them.
+    neighbours: Callable[[], tuple[list[Sheet], list[str]]] = lambda: ([], [])
     notes: tuple[str, ...] = ()
 
 

@@ -34,4 +34,4 @@ def open_table(spark: SparkSession, location: str, request: Request) -> Input:
     if not keys:
         return Input(origin, sheets(frame))
     inside, near = table_overlaps(keys, days), table_overlaps(keys, widened(days, request.settings.window.timezone))
-    return Input(origin, sheets(frame.where(inside)), neighbours=lambda: sheets(frame.where(near & ~inside)))
+    return Input(origin, sheets(frame.where(inside)), neighbours=lambda: (sheets(frame.where(near & ~inside)), []))

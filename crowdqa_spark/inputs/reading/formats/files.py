@@ -10,7 +10,7 @@ from crowdqa_spark.inputs.reading.formats.listing import PARQUET, File, list_fil
 from crowdqa_spark.inputs.reading.formats.loading import alike
 from crowdqa_spark.inputs.reading.formats.text_start import first_lines
 from crowdqa_spark.inputs.reading.names import listed
-from crowdqa_spark.inputs.reading.partitions import folder_overlaps, widened
+from crowdqa_spark.inputs.reading.partitions import IN_UTC, folder_overlaps, widened
 from crowdqa_spark.inputs.reading.request import Request
 from crowdqa_spark.inputs.reading.sheet import Input, Sheet
 from crowdqa_spark.inputs.reading.window import limits
@@ -25,7 +25,8 @@ def open_files(spark: SparkSession, location: str, request: Request) -> Input:
     system = FileSystem(spark)
     files, notes = list_files(system, location)
     days = limits(request.table, request.settings)
-    wider = widened(days, request.settings.window.timezone)
+    zone = request.settings.window.timezone
+    wider = widened(days, zone)
     near = [file for file in files if folder_overlaps(file.partition, wider)]
     inside = [file for file in near if folder_overlaps(file.partition, days)]
     beside = [file for file in near if not folder_overlaps(file.partition, days)]
@@ -36,7 +37,25 @@ def open_files(spark: SparkSession, location: str, request: Request) -> Input:
         notes.append(f"Files in date partitions outside the window: {outside:,}.")
     if empty:
         notes.append(f"These files are empty: {listed(empty)}.")
-    return Input(redact(location), sheets, lambda: _read_files(spark, system, beside, request)[0], tuple(notes))
+
+    def neighbours() -> tuple[list[Sheet], list[str]]:
+        """Tomorrow's partition may be half written, and must not stop a run that is unlikely to need it."""
+        in_utc, until_the_end = widened(days, zone, IN_UTC), (None, days[1])
+        sides: dict[tuple[bool, bool], list[File]] = {}
+        for file in beside:
+            side = folder_overlaps(file.partition, in_utc), folder_overlaps(file.partition, until_the_end)
+            sides.setdefault(side, []).append(file)
+        found, unread = [], []
+        for (is_needed, _), group in sides.items():
+            try:
+                found += _read_files(spark, system, group, request)[0]
+            except Refusal as refusal:
+                if is_needed:
+                    raise
+                unread.append(f"A partition next to the window is left out. {refusal}")
+        return found, unread
+
+    return Input(redact(location), sheets, neighbours, tuple(notes))
 
 
 def _read_files(
