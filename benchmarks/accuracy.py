@@ -133,7 +133,8 @@ CASES = {case.__name__: case for case in (table, live, confidence, groups)}
 
 def main(
     cases: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(CASES)}. Default: all.")] = None,
-    data: Annotated[Path, typer.Option(help="The folder of real answer sets.")] = ROOT.parent / "shared/data",
+    data: Annotated[Path, typer.Option(help="The folder of real answer sets.", exists=True)] = ROOT.parent
+    / "shared/data",
 ) -> None:
     spark = start_session(small=True)
     for name in cases or CASES:

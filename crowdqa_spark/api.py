@@ -14,7 +14,7 @@ from crowdqa_spark.frames import union_all
 from crowdqa_spark.groups import rules
 from crowdqa_spark.groups.memberships import study_apps
 from crowdqa_spark.inputs import ids
-from crowdqa_spark.inputs.checked import refuse_rival_keys
+from crowdqa_spark.inputs.census import refuse_rival_keys
 from crowdqa_spark.inputs.questions import one_row_each
 from crowdqa_spark.inputs.reading import adopt_frame
 from crowdqa_spark.methods import registry

@@ -225,7 +225,9 @@ def make_settings(*layers: Mapping[str, Any] | None) -> Settings:
         return Settings.model_validate(sections)
     except ValidationError as error:
         problems = [
-            f"Setting {'.'.join(map(str, e['loc'][:2]))} is {e['input']!r}: {e['msg']}." for e in error.errors()
+            f"Setting {'.'.join(map(str, e['loc'][:2]))} is {e['input']!r}: "
+            + ("write the date as YYYY-MM-DD." if e["type"].startswith("date") else f"{e['msg']}.")
+            for e in error.errors()
         ]
         raise Refusal("\n".join(problems)) from None
 

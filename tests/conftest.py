@@ -19,7 +19,7 @@ def spark():
     """A real local Spark. CI repeats the `portable` tests with these variables set."""
     settings = {"spark.sql.ansi.enabled": os.environ["TEST_ANSI"]} if "TEST_ANSI" in os.environ else {}
     if "TEST_CONNECT" in os.environ:
-        os.environ["PYSPARK_PYTHON"] = sys.executable
+        os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
         loopback = {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.driver.host": "127.0.0.1"}
         small = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "2"}
         session = SparkSession.builder.remote("local[2]").config(map=settings | loopback | small).getOrCreate()

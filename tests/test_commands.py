@@ -47,6 +47,31 @@ def test_keys_that_match_nothing_in_an_export_are_refused(crowdqa, tmp_path):
     assert (finished.status, "has 'item-1'" in finished.err) == (2, True)
 
 
+def test_keys_that_may_be_misspelled_are_pointed_out(crowdqa, tmp_path):
+    (tmp_path / "answers.csv").write_text("task,worker,label\n004,a,yes\n100,a,yes\n101,a,no\n")
+    (tmp_path / "keys.csv").write_text("task,gold\n4,yes\n100,y\n101,no\n")
+    (tmp_path / "unknown.csv").write_text("task,verified\n100,yes\n")
+    said = crowdqa("check", "--answers", tmp_path / "answers.csv", "--questions", tmp_path / "keys.csv").out
+    assert "no answer, which count as wrong: 1 of 3, such as '4'" in said
+    assert "nobody chose on any question, which count as wrong: 1 of 3, such as 'y'" in said
+    said = crowdqa("check", "--answers", tmp_path / "answers.csv", "--questions", tmp_path / "unknown.csv").out
+    assert "has no keys. If they are in 'verified'" in said
+
+
+def test_a_missing_day_is_noted_and_an_export_never_replaces_an_input(crowdqa, tmp_path):
+    day = write_parquet(tmp_path / "log" / "date=2026-01-01" / "part.parquet", rows_of("q: a=X")).parent
+    (day / "_temporary").mkdir()
+    (keys := tmp_path / "keys.csv").write_text("task,gold\nq,X\n")
+    inputs, out = ("--answers", day.parent, "--questions", keys), tmp_path / "out"
+    said = crowdqa("run", *inputs, "--out", out, "--method", "mv", "--as-of", "2026-01-02").out
+    assert "no partition for 2026-01-02" in said
+    assert "has not finished" in said
+    for target, cause in {keys: "--questions", day / "more.csv": "--answers", tmp_path / "v.xlsx": ".csv"}.items():
+        finished = crowdqa("export", out, "--out", target)
+        assert (finished.status, cause in finished.err) == (2, True)
+    assert keys.read_text() == "task,gold\nq,X\n"
+
+
 def test_later_settings_win_and_lists_survive_the_shell():
     assignments = map(
         parse_assignment, ["fit.max_rounds=7", "answers.confidence_order=[low,high]", "answers.columns.choice=a.b"]

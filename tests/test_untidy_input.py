@@ -115,6 +115,15 @@ def test_types_are_kept_and_change_no_score(spark):
                 assert typed[method][question]["score"] == pytest.approx(text[method][str(question)]["score"], abs=1e-6)
 
 
+def test_spellings_of_a_choice_merge_across_blocks_before_repeats_are_judged(spark):
+    answers = log(spark, "q1: a=caf\u00e9 b=cafe\u0301 c=tea; q2: a=Caf\u00e9 a=caf\u00e9; q3: a=caf\u00e9 b=cafe")
+    with cq.aggregate(answers, "mv", settings={"engine.blocks": 3}) as result:
+        verdicts = by_method(result.verdicts)["mv"]
+        assert result.rows["reasons"] == {"repeated answer": 1}
+    assert verdicts["q1"]["scores"] == pytest.approx({"caf\u00e9": 2 / 3, "tea": 1 / 3})
+    assert [verdicts[question]["choice"] for question in ("q2", "q3")] == ["caf\u00e9", None]
+
+
 def test_free_text_choices_work_and_ds_refuses_them(spark):
     rows = [(f"q{n}", who, f"text {n} {who == 'c'}") for n in range(40) for who in "abc"]
     answers = certain(frame(spark, rows, ANSWERS))

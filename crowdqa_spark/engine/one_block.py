@@ -16,6 +16,8 @@ from crowdqa_spark.engine.results import participant_results, question_results
 from crowdqa_spark.progress import PREFIX, log
 from crowdqa_spark.workspace import Workspace
 
+SECONDS_BETWEEN_LINES = 2
+
 
 def run(parcels: DataFrame, layout: Layout, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], DataFrame]:
     show_rounds = log.isEnabledFor(logging.INFO)
@@ -50,6 +52,6 @@ class _RoundPrinter:
         self.last = time.monotonic()
 
     def __call__(self, fit: Fit) -> None:
-        if self.enabled and time.monotonic() - self.last > 1:
+        if self.enabled and fit.rounds and time.monotonic() - self.last > SECONDS_BETWEEN_LINES:
             self.last = time.monotonic()
             print(f"{PREFIX}{fit.progress}", file=sys.stderr, flush=True)

@@ -49,7 +49,7 @@ def sort_rows(
 
     shuffled = screened(rows)
     if choices.may_have_variants(_given_choices(shuffled.summaries), types["choice"]):
-        uses = shuffled.table("uses", schema_of(choice=types["choice"], count=T.LongType()))
+        uses = shuffled.table("uses", schema_of(choice=types["choice"], folded=T.StringType(), count=T.LongType()))
         variants = workspace.keep(choices.variants(uses))
         if count := variants.count():
             # A choice's usual spelling is only known once all parts are counted.

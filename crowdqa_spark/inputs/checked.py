@@ -8,8 +8,8 @@ from pyspark.sql import functions as F
 
 from crowdqa_spark.engine.sizing import Size
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.frames import one_row, union_all, with_same_types
-from crowdqa_spark.inputs import choices, ids
+from crowdqa_spark.frames import union_all, with_same_types
+from crowdqa_spark.inputs import census, choices, ids
 from crowdqa_spark.inputs import questions as question_table
 from crowdqa_spark.inputs.answers import SortedRows, sort_rows
 from crowdqa_spark.inputs.reading import in_window
@@ -17,10 +17,6 @@ from crowdqa_spark.inputs.source import MALFORMED, Reason, Source
 from crowdqa_spark.ordering import natural
 from crowdqa_spark.settings import Settings
 from crowdqa_spark.workspace import Workspace
-
-MOST_LEVELS = 200
-MOST_TOPICS = 200  # with more, no method learns by topic
-KEYS_THAT_CANNOT_ALL_MISS = 20
 
 
 @dataclass(frozen=True)
@@ -66,18 +62,18 @@ def check(answers: Source, questions: Source | None, settings: Settings, size: S
     if "asked_at" in sheet.columns:
         sheet = sheet.where(F.col("in_answers") | in_window(F.col("asked_at"), settings))
     sheet = workspace.keep(sheet)
-    found = _survey(sheet)
+    found = census.take(sheet)
     if found["rival_keys"]:
-        refuse_rival_keys(sheet, (questions or answers).name)
-    _refuse_faults(found, answers, questions)
+        census.refuse_rival_keys(sheet, (questions or answers).name)
+    census.refuse_faults(found, answers, questions)
     return Checked(
         name=answers.name,
         rows=rows,
         sheet=sheet,
         classes=classes,
         levels=sorted(found["levels"], key=natural),
-        topics=found["topics"] if len(found["topics"]) <= MOST_TOPICS else [],
-        notes=(*answers.notes, *(questions.notes if questions else ())),
+        topics=found["topics"] if len(found["topics"]) <= census.MOST_TOPICS else [],
+        notes=(*answers.notes, *(questions.notes if questions else ()), *census.doubts(found, classes)),
         **{n: found[n] or 0 for n in ("questions", "answered", "keys", "answered_keys", "programs", "used", "cells")},
     )
 
@@ -110,12 +106,6 @@ def refuse_unusable(checked: Checked, settings: Settings) -> None:
     )
 
 
-def refuse_rival_keys(questions: DataFrame, name: str) -> None:
-    if row := questions.dropna(subset="rival_keys").head():
-        first, second = row["rival_keys"]
-        raise Refusal(f"{name}: question {row['question_id']!r} has two keys, {first!r} and {second!r}. Keep one.")
-
-
 def _with_same_ids(answers: Source, questions: Source | None) -> tuple[Source, DataFrame | None]:
     """The answers, and all that is said of the questions, with one type of question id."""
     tables = {False: answers.questions, True: questions.rows if questions else None}
@@ -126,45 +116,3 @@ def _with_same_ids(answers: Source, questions: Source | None) -> tuple[Source, D
         answers = replace(answers, rows=answers.rows.withColumn("question_id", F.col("question_id").cast("string")))
     described = [ids.like(frame, answers.rows, "question_id") for frame in described]
     return answers, union_all(with_same_types(described)) if described else None
-
-
-def _survey(sheet: DataFrame) -> dict[str, Any]:
-    answered, keyed = F.col("votes") > 0, F.col("correct_choice").isNotNull()
-    width = F.when(answered, F.size("choices"))
-    return one_row(
-        sheet,
-        questions=F.count("*"),
-        answered=F.count_if(answered),
-        keys=F.count_if(keyed),
-        answered_keys=F.count_if(answered & keyed),
-        recognised_keys=F.count("key"),
-        listed=F.count_if("listed"),
-        matched=F.count_if(F.col("listed") & F.col("in_answers")),
-        used=F.sum("votes"),
-        cells=F.sum(width),
-        widest=F.max(F.when(width > choices.MOST_CHOICES_PER_QUESTION, F.struct("question_id", width.alias("width")))),
-        rival_keys=F.count("rival_keys"),
-        a_key=F.min("correct_choice"),
-        a_choice=F.min(F.get("choices", 0)),
-        programs=F.approx_count_distinct("program_id"),
-        levels=F.slice(F.sort_array(F.collect_set("level")), 1, MOST_LEVELS + 1),
-        topics=F.slice(F.sort_array(F.collect_set("topic")), 1, MOST_TOPICS + 1),
-    )
-
-
-def _refuse_faults(found: dict[str, Any], answers: Source, questions: Source | None) -> None:
-    name = (questions or answers).name
-    if questions and found["used"] and found["listed"] and not found["matched"]:
-        raise ids.no_match("question_id", (questions.name, questions.rows), (answers.name, answers.rows))
-    if found["answered_keys"] >= KEYS_THAT_CANNOT_ALL_MISS and not found["recognised_keys"]:
-        raise Refusal(
-            f"No key in {name} is a choice in {answers.name}: a key is {found['a_key']!r}, and a choice "
-            f"{found['a_choice']!r}.\nWrite keys and choices the same way."
-        )
-    if widest := found["widest"]:
-        raise Refusal(
-            f"{answers.name}: question {widest['question_id']!r} has {widest['width']:,} different choices, and the "
-            f"limit is {choices.MOST_CHOICES_PER_QUESTION:,}.\nCheck answers.columns.choice, or merge the choices."
-        )
-    if len(found["levels"]) > MOST_LEVELS:
-        raise Refusal(f"{name} has over {MOST_LEVELS} different levels. Round them into bands.")

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -16,14 +18,14 @@ MOST_CHOICES_PER_QUESTION = 10_000
 _WHOLE_NUMBER = r"^(-?[0-9]+)\.0$"
 
 
-def folded(choice: Column) -> Column:
-    """What tells one choice from another, whatever its case and type."""
-    return F.lower(choice.cast("string"))
+def folded(choices: pa.Array) -> pa.Array:
+    """What tells one choice from another, whatever its case, and however its accents are stored."""
+    return pc.utf8_lower(pc.utf8_normalize(choices.cast(pa.string()), "NFD"))
 
 
 def key_text(choice: Column) -> Column:
     """What matches a choice with a key or a label from another table, where blanks may have turned 3 into 3.0."""
-    text = folded(choice)
+    text = F.lower(choice.cast("string"))
     return F.when(text.endswith(".0"), F.regexp_replace(text, _WHOLE_NUMBER, "$1")).otherwise(text)
 
 
@@ -39,13 +41,13 @@ def by_comparable(choices: list[Any]) -> dict[str, Any]:
 def may_have_variants(given: list[Any], choice_type: T.DataType) -> bool:
     """`given` are the log's choices, or more than MOST_CLASSES of them."""
     is_text = isinstance(choice_type, T.StringType)
-    return is_text and (len(given) > MOST_CLASSES or len(by_comparable(given)) < len(given))
+    return is_text and (len(given) > MOST_CLASSES or len(folded(pa.array(given, pa.string())).unique()) < len(given))
 
 
 def variants(uses: DataFrame) -> DataFrame:
     """Each `choice` that has a more `usual` spelling, from counts of its uses. Ties go to capitals."""
-    totals = uses.groupBy("choice").agg(F.sum("count").alias("count"))
-    most_used = F.min(F.struct(-F.col("count"), "choice")).over(Window.partitionBy(folded(F.col("choice"))))
+    totals = uses.groupBy("folded", "choice").agg(F.sum("count").alias("count"))
+    most_used = F.min(F.struct(-F.col("count"), "choice")).over(Window.partitionBy("folded"))
     return totals.select("choice", most_used["choice"].alias("usual")).where(F.col("choice") != F.col("usual"))
 
 

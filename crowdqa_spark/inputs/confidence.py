@@ -69,8 +69,8 @@ class Scale:
             )
         return (
             f"The confidence in {source} has values like {', '.join(strangers)}, whose order is unknown. "
-            "Give them from least to most sure, as in --set 'answers.confidence_order=[3,2,1]', or the two ends of a "
-            "continuous scale."
+            "Give them from least to most sure, or the two ends of a continuous scale, as in "
+            "--set 'answers.confidence_order=[LEAST,...,MOST]'."
         )
 
     def _sureness(self, values: list[str | float | None]) -> Array:

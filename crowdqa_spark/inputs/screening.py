@@ -9,7 +9,7 @@ import pyarrow as pa
 from crowdqa_spark.engine.block import Array
 from crowdqa_spark.engine.codes import NULL, Coded, count_numbers, encode, encode_sorted, positions, starts
 from crowdqa_spark.inputs import repeats
-from crowdqa_spark.inputs.choices import MOST_CLASSES, comparable
+from crowdqa_spark.inputs.choices import MOST_CLASSES, comparable, folded
 from crowdqa_spark.inputs.confidence import Reading, Scale
 from crowdqa_spark.inputs.source import Reason
 
@@ -31,7 +31,7 @@ def screen(scale: Scale, tables: dict[str, pa.Table]) -> tuple[dict[str, pa.Tabl
     answers     those that count
     set_aside   the other rows, as they came, with their `reason`
     ballots     each question's `choices`, their `counts`, and its `votes`
-    uses        the `count` of each `choice`, before repeats are dropped
+    uses        the `count` of each `choice` and its `folded` form, before repeats are dropped
     """
     if (rows := tables.get("answers")) is None:
         return {}, None
@@ -40,7 +40,9 @@ def screen(scale: Scale, tables: dict[str, pa.Table]) -> tuple[dict[str, pa.Tabl
     reason = _faults(rows, question, participant, choice, tables.get("offered"))
     usable = _usable(reason)
     uses = np.bincount(choice.codes[usable], minlength=len(choice.values))
-    given = pa.table({"choice": choice.values, "count": uses}).filter(pa.array(uses > 0))
+    given = pa.table({"choice": choice.values, "folded": folded(choice.values), "count": uses}).filter(
+        pa.array(uses > 0)
+    )
 
     details = {name: rows[name] for name in ("answered_at", "response_ms") if name in rows.column_names}
     reading = Reading()

@@ -65,6 +65,10 @@ METHODS: dict[str, Method] = {
 
 def check_names(names: Sequence[str]) -> None:
     for name in names:
+        if "," in name:
+            raise Refusal(
+                f"There is no method {name!r}. Give each apart: --method mv --method pm, or a list in Python."
+            )
         if name not in (*METHODS, ALL):
             known = ", ".join((*METHODS, ALL))
             raise Refusal(f"There is no method {name!r}. Did you mean {nearest(name, METHODS)!r}?\nMethods: {known}.")

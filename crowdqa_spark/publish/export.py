@@ -8,6 +8,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from crowdqa_spark.errors import Refusal
+from crowdqa_spark.filesystem import FileSystem
+from crowdqa_spark.publish.gates import overlapping_input
 from crowdqa_spark.publish.published import Run
 
 SPREADSHEET_ROWS = 1_048_575  # Excel and Calc drop the rest
@@ -15,10 +17,12 @@ SPREADSHEET_ROWS = 1_048_575  # Excel and Calc drop the rest
 _NOT_KEPT_AS_TEXT = r"^\s*[=+\-@＝＋－＠]|^[\t\r\n']|^\d+[eE][+-]?\d+$|^(?=.*\d)[\d\s.,:/%$€£()-]+$"
 _SHOWN_AS_WRITTEN = r"^(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?\z"
 _EXACT_DIGITS = 10**15
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl")
 
 
 def export_csv(run: Run, name: str, method: str | None, target: Path) -> int:
     """Write UTF-8 with a byte order mark, which Excel needs to see that it is UTF-8. Gives the number of rows."""
+    _refuse_target(run, target)
     table = run.table(name)
     if method:
         if "method" not in table.columns or method not in run.manifest["methods"]:
@@ -43,6 +47,20 @@ def export_csv(run: Run, name: str, method: str | None, target: Path) -> int:
     sheet: Any = cells.toPandas()
     sheet.to_csv(target, index=False, encoding="utf-8-sig", lineterminator="\r\n")
     return rows
+
+
+def _refuse_target(run: Run, target: Path) -> None:
+    if target.suffix.lower() in _OTHER_FORMATS:
+        raise Refusal(f"An export is a CSV file, which would not open as {target.suffix}. End --out with .csv.")
+    local = {
+        table: given["location"] for table, given in run.manifest["inputs"].items() if _is_local(given["location"])
+    }
+    if table := overlapping_input(FileSystem(run.spark), f"file:{target.absolute()}", local):
+        raise Refusal(f"{target} would replace or join the run's own --{table}. Give --out another place.")
+
+
+def _is_local(location: str) -> bool:
+    return location.startswith(("file:", "/"))
 
 
 def _cell(field: T.StructField) -> Column:

@@ -14,6 +14,15 @@ RUNS_SEARCHED = 50
 
 
 def refuse_overlap(files: FileSystem, out: str, inputs: dict[str, str]) -> None:
+    if table := overlapping_input(files, out, inputs):
+        raise Refusal(
+            f"--out {redact(out)} and --{table} {redact(inputs[table])} overlap, so a run could read or remove the "
+            "wrong files.\nGive an output folder beside the inputs, not inside or around them."
+        )
+
+
+def overlapping_input(files: FileSystem, out: str, inputs: dict[str, str]) -> str | None:
+    """The first table whose location is `out`, or lies inside or around it."""
     written = files.real(out).rstrip("/").split("/")
     for table, location in inputs.items():
         if location.startswith("table:"):
@@ -24,10 +33,8 @@ def refuse_overlap(files: FileSystem, out: str, inputs: dict[str, str]) -> None:
         patterns = [re.sub(r"\{.*\}", "*", part) for part in wild.split("/") if part]
         matches = (fnmatchcase(name, pattern) for name, pattern in zip(written[len(real) :], patterns, strict=False))
         if real[: len(written)] == written[: len(real)] and all(matches):
-            raise Refusal(
-                f"--out {redact(out)} and --{table} {redact(location)} overlap, so a run could read or remove the "
-                "wrong files.\nGive an output folder beside the inputs, not inside or around them."
-            )
+            return table
+    return None
 
 
 def refuse_shrunken_log(store: Store, run_id: str, now: Manifest, least_ratio: float) -> None:

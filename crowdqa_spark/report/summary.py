@@ -9,7 +9,7 @@ from rich.table import Table
 from crowdqa_spark.ordering import natural
 from crowdqa_spark.publish.layout import REPORT, Manifest
 from crowdqa_spark.report.results import STATUSES, Results
-from crowdqa_spark.report.text import interval, number, percent
+from crowdqa_spark.report.text import counted, interval, number, percent
 
 
 def print_summary(manifest: Manifest, folder: str) -> None:
@@ -44,10 +44,14 @@ def _facts(manifest: Manifest) -> list[str]:
     if manifest["weights_from"]:
         lines.append(f"Scored with the weights of run {manifest['weights_from']}.")
     if manifest["previous_run"]:
-        lines.append(f"{manifest['tables']['changes']:,} verdicts changed since run {manifest['previous_run']}.")
+        lines.append(
+            f"{counted(manifest['tables']['changes'], 'verdict')} changed since run {manifest['previous_run']}."
+        )
     if suspects := manifest["tables"].get("suspect_keys"):
         lines.append(f"Keys that a confident crowd contradicts: {suspects:,} (table suspect_keys).")
     lines += [f"{name}: {fit['explanation']}" for name, fit in manifest["methods"].items() if fit.get("explanation")]
+    if skipped := manifest["skipped_methods"]:
+        lines.append(f"Left out for lack of inputs: {', '.join(skipped)}. The report says what each needs.")
     return lines + [f"Note: {note}" for note in manifest["notes"]]
 
 

@@ -119,6 +119,8 @@ def _write_results(
     if fitting.fits:
         store.write_file(writer.run_id, MODELS, json.dumps(fitting.trained.to_json()))
     manifest["counts"]["participants"] = row_counts["participants"] // len(analysis.methods)
+    if previous and previous.manifest["inputs"]["answers"]["location"] != manifest["inputs"]["answers"]["location"]:
+        manifest["notes"].append("The previous run in this folder read other answers, so sizes were not compared.")
     manifest |= {
         "previous_run": previous.manifest["run_id"] if previous else None,
         "lead_method": analysis.lead,

@@ -35,6 +35,8 @@ def open_files(spark: SparkSession, location: str, request: Request) -> Input:
         raise Refusal(f"{empty[0]} is empty. Check the export or the job that wrote it.")
     if outside := len(files) - len(inside):
         notes.append(f"Files in date partitions outside the window: {outside:,}.")
+    if days[1] and inside and not any(folder_overlaps(file.partition, (days[1], days[1])) for file in inside):
+        notes.append(f"{redact(location)} has no partition for {days[1]}. Check that the day's rows have arrived.")
     if empty:
         notes.append(f"These files are empty: {listed(empty)}.")
 

@@ -15,6 +15,7 @@ from crowdqa_spark.inputs.reading.names import listed
 COMPRESSED = (".gz", ".bz2", ".deflate", ".zst", ".lz4", ".snappy")
 PARQUET = (".parquet", ".parq", ".pq")
 _DATA = (*PARQUET, ".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", "")
+_FOLDERS_LOOKED_AT = 3
 _GLOB = re.compile(r"[*?\[\]{}\\]")
 
 
@@ -57,9 +58,17 @@ def list_files(system: FileSystem, location: str) -> tuple[list[File], list[str]
     depth = (root if exists else _GLOB.split(root)[0].rpartition("/")[0]).rstrip("/").count("/") + 1
     files = [_with_partition(path, depth) for path in paths]
     data = [file for file in files if file.suffix in _DATA]
+    notes = _unfinished_writes(system, files)
     if others := [shown(file.path) for file in files if data and file.suffix not in _DATA]:
-        return data, [f"Not read, because the suffix is not that of a data file: {listed(others)}."]
-    return files, []
+        return data, [*notes, f"Not read, because the suffix is not that of a data file: {listed(others)}."]
+    return files, notes
+
+
+def _unfinished_writes(system: FileSystem, files: list[File]) -> list[str]:
+    """Only a note, since failed jobs leave such folders behind for good. The last folders are the newest days."""
+    last = sorted({file.path.rpartition("/")[0] for file in files})[-_FOLDERS_LOOKED_AT:]
+    busy = [shown(folder) for folder in sorted({files[-1].base, *last}) if system.exists(f"{folder}/_temporary")]
+    return [f"Rows may be missing: a write to {listed(busy)} has not finished, as _temporary shows."] if busy else []
 
 
 def _with_partition(path: str, depth: int) -> File:
