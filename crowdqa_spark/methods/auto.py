@@ -30,7 +30,7 @@ class Auto(Model):
     """`shared` holds each model's own values under its name, as in `expert.spread`."""
 
     learns_from_keys = True
-    tolerance = 2e-3
+    tolerance = 6e-3
 
     def tolerance_for(self, facts: Facts) -> float:
         return FINE_TOLERANCE if facts.answers < SMALL_LOG else self.tolerance

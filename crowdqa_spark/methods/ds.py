@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from crowdqa_spark.engine.block import Array, Block, Facts, People
 from crowdqa_spark.engine.model import Model, ParticipantStep, QuestionStep, Shared, Sums
@@ -24,6 +24,7 @@ MAX_CLASSES = 50
 # With no smoothing, a count is at least LEAST_COUNT if the participant ever gave its class, as in crowd-kit.
 LEAST_COUNT, NEVER = 1e-10, 1e-25
 ACCURACY_RANGE = 0.001, 0.999
+LOG_ODDS_RANGE = logit(ACCURACY_RANGE).tolist()
 ACCURACY_WORTH = 4  # how many answers the prior on a participant's accuracy is worth
 VOICE = 20  # the most answers that one participant counts for in the crowd's matrix
 CHUNK_ENTRIES = 100_000
@@ -51,19 +52,20 @@ class DawidSkene(Model):
 
     def participant_step(self, people: People, evidence: Array | None, state: Any, shared: Shared) -> ParticipantStep:
         classes = len(shared["prior"])
-        expected = expit(skill_prior.expected(people, shared)).clip(*ACCURACY_RANGE)
+        log_odds = skill_prior.expected(people, shared).astype(np.float32).clip(*LOG_ODDS_RANGE)
+        expected, answers = 1 / (1 + np.exp(-log_odds)), people.answers.astype(np.float32)
         if evidence is None:
             no_counts = np.broadcast_to(np.float32(0), (len(people.answers), classes**2))
             # With no counts, any smoothing but 0 gives T_p.
             return ParticipantStep(_confusions(no_counts, expected, self.smoothing or 1e-3, shared))
         counts = evidence[:, : classes**2]
         hits = counts @ np.eye(classes, dtype=counts.dtype).ravel()
-        accuracy = (hits + ACCURACY_WORTH * expected) / (people.answers + ACCURACY_WORTH)
+        accuracy = (hits + ACCURACY_WORTH * expected) / (answers + ACCURACY_WORTH)
         # A Newton step of the logistic regression of hits on what is known of the participant.
-        information = people.answers * expected * (1 - expected)
-        pull = hits - people.answers * expected + information * logit(expected)
+        information = answers * expected * (1 - expected)
+        pull = hits - answers * expected + information * log_odds
         sums = skill_prior.regression_sums(people, pull, information, shared)
-        voice = (1 / (1 + people.answers / VOICE)).astype(counts.dtype)
+        voice = (1 / (1 + answers / VOICE)).astype(counts.dtype, copy=False)
         sums["crowd"] = (voice @ counts).astype(float).reshape(classes, classes)
         return ParticipantStep(_confusions(counts, accuracy, self.smoothing, shared), sums=sums)
 
@@ -104,7 +106,8 @@ def vote_shares(labels: Labels, weight: Array | None = None) -> Array:
 
 
 def log_truth(labels: Labels, weights: Array, shared: Shared, weight: Array | None = None) -> Array:
-    log_likelihood = labels.add_up(weights.reshape(len(weights), -1, labels.classes), weight)
+    matrices = weights[:, : labels.classes**2].reshape(-1, labels.classes, labels.classes)
+    log_likelihood = labels.add_up(matrices, weight)
     return labels.restrict(log_likelihood + np.log(shared["prior"]).astype(np.float32)[:, None], RULED_OUT)
 
 
@@ -115,7 +118,8 @@ def hit_rates(weights: Array, classes: int) -> Array:
 
 def _confusions(counts: Array, accuracy: Array, smoothing: float, shared: Shared) -> Array:
     classes = len(shared["prior"])
-    odds = np.exp(logit(accuracy.clip(*ACCURACY_RANGE)) - logit(shared["crowd_accuracy"])).astype(np.float32)
+    accuracy, usual = accuracy.clip(*ACCURACY_RANGE), float(shared["crowd_accuracy"])
+    odds = (accuracy / (1 - accuracy) * (1 / usual - 1)).astype(np.float32, copy=False)
     weights = np.empty((len(odds), classes**2 + classes), np.float32)
     diagonal, size = np.arange(classes), CHUNK_ENTRIES // classes**2
     for first in range(0, len(odds), size):
@@ -128,7 +132,8 @@ def _confusions(counts: Array, accuracy: Array, smoothing: float, shared: Shared
         if not smoothing:
             np.maximum(matrix, matrix.any(axis=1, keepdims=True) * np.float32(LEAST_COUNT) + NEVER, out=matrix)
         totals = matrix.sum(axis=0)
-        weights[some, : classes**2] = np.log(matrix / totals).reshape(classes**2, -1).T
+        matrix /= totals
+        weights[some, : classes**2] = np.log(matrix, out=matrix).reshape(classes**2, -1).T
         weights[some, classes**2 :] = totals.T
     return weights
 

@@ -28,6 +28,8 @@ PRIOR_WORTH = 10
 # Until a few experts are found their crowd looks alike, and a variance learned from that would keep them hidden.
 SKILL_VARIANCE = 3.0
 SKILL_VARIANCE_WORTH = 20
+# A large log outweighs that prior, so there a heavy tail leaves room for experts. It is half grown at so many answers.
+OUTLIERS, OUTLIERS_HALF_AT = 0.1, 100_000
 # The share of flat questions must be free to reach nearly 1, even on a short log, where everyone is equally able.
 FLAT_SHARE, FLAT_WORTH = 0.05, 3
 # The prior variances of level means: of what all share, of their trend, and of each one's departure from the trend.
@@ -48,6 +50,7 @@ class Expert(Model):
         return {
             **skill_prior.start(facts.groups, centre=0.0, variance=SKILL_VARIANCE),
             "round": np.array(0),
+            "outliers": np.array(OUTLIERS * facts.answers / (facts.answers + OUTLIERS_HALF_AT)),
             "resolution": sizes,
             "open_ended": np.array(facts.classes == 0),
             "has_confidence": np.array(facts.has_confidence),
@@ -65,14 +68,21 @@ class Expert(Model):
             return ParticipantStep(self.newcomer_weights(people, shared))
         if inertia := _inertia(shared["round"] - 1):
             evidence = evidence + inertia * (state - evidence)
-        pull, information = evidence[:, 0], evidence[:, 1]
-        prior = skill_prior.expected(people, shared)
-        variance = 1 / (1 / shared["variance"] + information)
-        move = variance * (pull - information * prior)
+        evidence = np.asfortranarray(evidence, np.float32)
+        pull, information, variance = evidence[:, 0], evidence[:, 1], float(shared["variance"])
+        prior = skill_prior.expected(people, shared).astype(np.float32)
+        surprise = pull - information * prior
         sums = skill_prior.regression_sums(people, pull, information, shared)
-        sums["skill_spread"] = np.array([move @ move, variance @ information])
-        weights = np.column_stack([prior + move, variance, evidence[:, 2:] / people.answers[:, None]])
-        return ParticipantStep(weights.astype(np.float32), evidence.astype(np.float32), sums)
+        uncertainty = 1 / (1 / variance + information)
+        move = uncertainty * surprise
+        # The variance is learned from these moments, which hold whatever the prior's shape.
+        sums["skill_spread"] = np.array([(move**2).sum(dtype=float), (uncertainty * information).sum(dtype=float)])
+        known = np.flatnonzero(people.answers > 1)  # under the tail, a lone answer's pull cannot be taken out exactly
+        move[known], uncertainty[known] = skill_prior.departures(
+            surprise[known], information[known], variance, float(shared["outliers"])
+        )
+        boost = (evidence[:, 2:] / people.answers[:, None]).astype(np.float32)
+        return ParticipantStep(np.column_stack([prior + move, uncertainty, boost]), evidence, sums)
 
     def newcomer_weights(self, people: People, shared: Shared) -> Array:
         weights = np.zeros((len(people.answers), 2 + int(shared["has_confidence"])), np.float32)

@@ -30,6 +30,9 @@ WORK_AN_ANSWER, FREE_WORK = 3.2, 2_000_000
 OPEN_ENDED_NODES = 40  # where any answer may be a cell of its own
 FEWEST_NODES, MOST_NODES = 10, 250
 FEWEST_ABILITIES = 12
+# A trap draws guesses from the truth as well, which the Dirichlet misses, so scores divide α by this. The fit's own
+# sums must not: they would then find more bunching every round.
+TRAP_ALLOWANCE = 2
 CROWD = 50  # the most answers of one ability that count on a question
 
 
@@ -54,6 +57,7 @@ class Inference:
     """What the histogram of some questions says."""
 
     truth: Array  # (choices, questions): the posterior of z
+    log_scores: Array  # (choices, questions): the same, allowing for traps
     nodes: Array  # (nodes, questions): the posterior of b and π
     slope: Array  # (abilities, choices, questions): d log-likelihood / dx of one such answer
     information: Array  # (abilities, questions): the Fisher information on x of one answer
@@ -94,9 +98,10 @@ class Grid:
         self._knows = _for_lines(knows).T.astype(np.float32)
         self._fisher = (knows**2 * wrong / self.right).T.astype(np.float32)
 
-    def infer(self, histogram: Array, offset: Array | float) -> Inference:
-        """`histogram` is (abilities, choices, questions), and `offset` is added to each candidate's log score."""
+    def infer(self, histogram: Array, lowest: int, offset: Array | float) -> Inference:
+        """`histogram` is (abilities from the `lowest` on, choices, questions). `offset` is added to the log scores."""
         bins, width, questions = histogram.shape
+        used = np.append(np.arange(lowest, lowest + bins), -1)
         counts, totals = np.empty((bins + 1, width, questions), np.float32), np.ones((bins + 1, questions), np.float32)
         histogram.sum(axis=1, out=totals[:-1])
         # Thousands of answers would magnify any error of the grid or the model into certainty. Thinning them one
@@ -104,29 +109,31 @@ class Grid:
         kept = self._crowd / np.maximum(totals[:-1], self._crowd)
         np.multiply(histogram, kept[:, None], out=counts[:-1])
         totals[:-1] *= kept
-        counts[-1] = self._other_guesses(counts[:-1].sum(axis=0)) + offset
+        votes = counts[:-1].sum(axis=0)
+        others = self._other_guesses(votes, self.concentration)
+        counts[-1] = others + offset
 
-        joint = (self._log_odds @ counts.reshape(bins + 1, -1)).reshape(-1, width, questions)
-        joint += (self._log_wrong @ totals)[:, None]
+        joint = (self._log_odds[:, used] @ counts.reshape(bins + 1, -1)).reshape(-1, width, questions)
+        joint += (self._log_wrong[:, used] @ totals)[:, None]
         joint -= joint.max(axis=0).max(axis=0)
         np.exp(joint.clip(-WIDEST_GAP, 0, out=joint), out=joint)
 
-        gains = (self._gain @ joint.reshape(len(joint), -1)).reshape(-1, width, questions)
+        gains = (self._gain[used] @ joint.reshape(len(joint), -1)).reshape(-1, width, questions)
         scale = 1 / gains[-1].sum(axis=0)
         gains *= scale
         nodes = joint.sum(axis=1)
         nodes *= scale
-        slope, information = gains[:-1], self._fisher @ nodes
-        slope -= (self._knows @ nodes)[:, None]
+        slope, information = gains[:-1], self._fisher[used[:-1]] @ nodes
+        slope -= (self._knows[used[:-1]] @ nodes)[:, None]
         if kept.min() < 1:
             # Had the answers that were thinned away counted, b would have moved until their slopes cancelled.
             surplus = ((histogram - counts[:-1]) * slope).sum(axis=0).sum(axis=0)
             slope -= (information * (surplus / ((information * totals[:-1] / kept).sum(axis=0) + 1)))[:, None]
-        return Inference(gains[-1], nodes, slope, information)
+        trapped = self._other_guesses(votes, max(self.concentration / TRAP_ALLOWANCE, 1))
+        return Inference(gains[-1], np.log(gains[-1]) + trapped - others + offset, nodes, slope, information)
 
-    def _other_guesses(self, votes: Array) -> Array:
+    def _other_guesses(self, votes: Array, alpha: float) -> Array:
         """log DirMult of the votes for the other choices, less what all candidates have in common."""
-        alpha = self.concentration
         log_mass = -_log_gamma(votes + alpha) - _log_gamma(votes.sum(axis=0) - votes + (self.choices - 1) * alpha)
         return log_mass - log_mass.max(axis=0)
 

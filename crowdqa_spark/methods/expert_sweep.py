@@ -7,7 +7,8 @@ from crowdqa_spark.engine.model import QuestionStep, Shared, Sums
 from crowdqa_spark.methods.expert_grid import HIGHEST_ABILITY, LOWEST_ABILITY, Grid, Inference
 from crowdqa_spark.methods.posterior import RULED_OUT, cautious_softmax
 
-CHUNK_ENTRIES = 250_000  # of a chunk's largest tables, so that they stay in the cache
+# Large enough to hide NumPy's cost for each call, and small enough to stay in the cache.
+CHUNK_ENTRIES, CHUNK_ANSWERS = 1_000_000, 100_000
 SLOPE_UNIT = np.float32(1 / 32_000)  # slopes lie between −1 and 1, and wait for the next round as int16
 GRADE_TERMS = np.linspace(-1, 1, SUREST + 1) ** np.array([[1], [2]])  # confidence adds a parabola in its grade
 
@@ -15,9 +16,9 @@ GRADE_TERMS = np.linspace(-1, 1, SUREST + 1) ** np.array([[1], [2]])  # confiden
 class Sweep:
     def __init__(self, block: Block, weights: Array, last_slopes: Array | None, shared: Shared, inertia: float) -> None:
         self.block, self.shared, self.last_slopes, self.inertia = block, shared, last_slopes, inertia
-        # Pairs are held as complex numbers, so that each answer costs one cache miss to read and one to add up.
-        self.skills = np.ascontiguousarray(weights[:, :2], np.float32).view(np.complex64).ravel()
-        self.evidence = np.zeros(block.participants, complex)
+        # Pairs are held as complex numbers, each skill beside its evidence, so that an answer costs one cache miss.
+        self.pairs = np.zeros(2 * block.participants, np.complex64)
+        self.pairs[::2] = np.ascontiguousarray(weights[:, :2], np.float32).view(np.complex64).ravel()
         self.boost = (shared["confidence"] @ GRADE_TERMS).astype(np.float32) if shared["has_confidence"] else None
         self.scores = np.empty(block.cells, np.float32)
         self.slopes = np.empty(len(block.slot), np.int16)
@@ -27,26 +28,26 @@ class Sweep:
         block, sums, grid = self.block, Sums(), None
         bins, difficulties, shares = self.shared["resolution"].tolist()
         cells = CHUNK_ENTRIES / (difficulties * (shares + 1) + 2 * bins)
-        for chunk in block.chunks(int(np.clip(cells * len(block.slot) / block.cells, 1000, 30_000))):
+        for chunk in block.chunks(int(np.clip(cells * len(block.slot) / block.cells, 1000, CHUNK_ANSWERS))):
             # Where choices are open-ended, one more stands for all those that nobody gave.
             choices = max(chunk.width + int(self.shared["open_ended"]), 2)
             if grid is None or grid.choices != choices:
                 grid = Grid(choices, self.shared)
             sums = {name: sums.get(name, 0) + value for name, value in self._visit(chunk, grid).items()}
-        evidence = self.evidence.view(float).reshape(-1, 2)
+        evidence = self.pairs[1::2].copy().view(np.float32).reshape(-1, 2)
         if self.boost is not None:
             boosts = np.bincount(block.participant, self.boost[block.sureness], block.participants)
-            evidence = np.column_stack([evidence, boosts])
-        return QuestionStep(self.scores, evidence.astype(np.float32), self.slopes, sums)
+            evidence = np.column_stack([evidence, boosts.astype(np.float32)])
+        return QuestionStep(self.scores, evidence, self.slopes, sums)
 
     def _visit(self, chunk: Chunk, grid: Grid) -> Sums:
         block, means = self.block, self.shared["difficulty"].astype(np.float32)
         votes, key = block.votes[chunk.questions], block.key_slot[chunk.questions]
-        participant, sureness = block.participant[chunk.answers].astype(np.intp), block.sureness[chunk.answers]
+        pair, sureness = block.participant[chunk.answers].astype(np.intp) * 2, block.sureness[chunk.answers]
         level = block.level[chunk.questions].astype(np.intp)
         level[level >= len(means)] = 0  # a new log's level that the fit never saw
 
-        theta = self._skill_elsewhere(participant, chunk)
+        theta = self._skill_elsewhere(pair, chunk)
         question = np.repeat(np.arange(len(votes), dtype=np.int32), votes)
         ability = theta - (means.take(level).take(question) if len(means) > 1 else means[0])
         if self.boost is not None:
@@ -56,16 +57,14 @@ class Sweep:
         histogram = bins.histogram()
         not_key = (key != NO_KEY) & (key != np.arange(chunk.width)[:, None])
         offset = not_key * RULED_OUT if not_key.any() else 0.0
-        found = grid.infer(histogram, offset)
-        self.scores[chunk.cells] = cautious_softmax(np.log(found.truth) + offset).T.ravel()
+        found = grid.infer(histogram, bins.lowest, offset)
+        self.scores[chunk.cells] = cautious_softmax(found.log_scores).T.ravel()
 
         slope, information = bins.read(found.slope, bins.by_cell), bins.read(found.information, bins.by_question)
         # The grid's information takes the truth, b and π as known. Over the log, Σ slope² shows what is left of it.
         informations = np.array([slope @ slope, information.sum()], float)
         information *= np.float32(self.shared["information_share"])
-        message = np.empty(len(slope), complex)
-        message.real, message.imag = slope + information * theta, information
-        np.add.at(self.evidence, participant, message)
+        np.add.at(self.pairs[1:], pair, _paired(slope + information * theta, information))
         self._remember(slope, chunk)
 
         sums = _difficulty_sums(grid, found, level, len(means))
@@ -76,9 +75,9 @@ class Sweep:
             sums["grade_information"] = np.bincount(sureness, information, SUREST + 1)
         return sums
 
-    def _skill_elsewhere(self, participant: Array, chunk: Chunk) -> Array:
+    def _skill_elsewhere(self, pair: Array, chunk: Chunk) -> Array:
         """For each answer, its participant's θ without the pull of that answer."""
-        skill = self.skills.take(participant)
+        skill = self.pairs.take(pair, mode="wrap")  # nothing wraps, but this mode is the quickest
         mean, variance = skill.real, skill.imag
         return mean if self.last_slopes is None else mean - variance * (self.last_slopes[chunk.answers] * SLOPE_UNIT)
 
@@ -94,25 +93,33 @@ class _Bins:
     """Answers' places in an (abilities, choices, questions) table. Each is shared between the two nearest abilities."""
 
     def __init__(self, ability: Array, slot: Array, question: Array, shape: tuple[int, int, int]) -> None:
-        bins, width, questions = self.shape = shape
+        bins, width, questions = shape
         position = (ability - LOWEST_ABILITY) * ((bins - 1) / (HIGHEST_ABILITY - LOWEST_ABILITY))
         lower = np.floor(position.clip(0, bins - 1.001, out=position))
         self.upper_share = position - lower
-        row = lower.astype(np.int32) * questions
+        # The table leaves out the abilities that nobody here has, which in round 0 is nearly all.
+        self.lowest = int(lower.min())
+        self.shape = int(lower.max()) + 2 - self.lowest, width, questions
+        row = (lower.astype(np.int32) - self.lowest) * questions
         self.by_question = (row + question).astype(np.intp)
         self.by_cell = (row * width + slot * np.int32(questions) + question).astype(np.intp)
 
     def histogram(self) -> Array:
-        size = int(np.prod(self.shape))
-        upper = np.bincount(self.by_cell, self.upper_share, size).astype(np.float32).reshape(self.shape)
-        histogram = np.bincount(self.by_cell, minlength=size).astype(np.float32).reshape(self.shape)
-        histogram -= upper
-        histogram[1:] += upper[:-1]
+        shares = np.zeros(self.shape, np.complex64)
+        np.add.at(shares.ravel(), self.by_cell, _paired(1 - self.upper_share, self.upper_share))
+        histogram = shares.real.copy()
+        histogram[1:] += shares.imag[:-1]
         return histogram
 
     def read(self, table: Array, index: Array) -> Array:
         lower = table.take(index)
         return lower + self.upper_share * (table[1:].take(index) - lower)
+
+
+def _paired(first: Array, second: Array) -> Array:
+    pairs = np.empty(len(first), np.complex64)
+    pairs.real, pairs.imag = first, second
+    return pairs
 
 
 def _difficulty_sums(grid: Grid, found: Inference, level: Array, levels: int) -> Sums:

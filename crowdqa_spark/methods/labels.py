@@ -65,9 +65,15 @@ class Labels:
     def _cells(self) -> tuple[Array, Array]:
         return self.block.cell_class, np.repeat(np.arange(self.block.questions), self.block.widths)
 
+    @cached_property
+    def _by_class(self) -> Array:
+        column = self.block.participant * np.int32(self.classes)
+        column += self.given
+        return column
+
     def _answers(self, rows: int, weight: Array | None = None) -> Any:
-        """From questions to `rows` columns for each participant."""
-        column = self.block.participant if rows == 1 else self.block.participant * np.int32(rows) + self.given
+        """From questions to `rows` columns for each participant: one, or one for each class."""
+        column = self._by_class if rows > 1 else self.block.participant
         return self._matrix(column, self.block.participants * rows, self._ones if weight is None else weight)
 
     def _matrix(self, column: Array, columns: int, values: Array) -> Any:

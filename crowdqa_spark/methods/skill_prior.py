@@ -15,6 +15,7 @@ from crowdqa_spark.engine.model import Shared, Sums
 
 BASE_PRECISION = np.array([1.0, 25.0])  # of the priors on β_0 and β_1
 GROUP_VARIANCES = np.concatenate([[0], np.geomspace(1e-4, 10, 51)])  # the candidates for τ²
+OUTLIER_LEAD, OUTLIER_WIDTH = 1.0, 2.5  # in standard deviations of the other participants
 
 
 def start(groups: int, centre: float, variance: float) -> Shared:
@@ -25,23 +26,49 @@ def start(groups: int, centre: float, variance: float) -> Shared:
 def expected(people: People, shared: Shared) -> Array:
     """μ for each participant."""
     effects = shared["effects"]
-    return shared["centre"] + effects[0] + effects[1] * np.log(people.answers) + people.memberships @ effects[2:]
+    mean = effects[1] * np.log(people.answers)
+    mean += shared["centre"] + effects[0]
+    if people.memberships.nnz:
+        mean += people.memberships @ effects[2:]
+    return mean
+
+
+def departures(pull: Array, information: Array, variance: float, outliers: float) -> tuple[Array, Array]:
+    """The posterior mean and variance of θ − μ, where `pull` too is counted from μ.
+
+    The prior keeps its mean and variance, but a share of `outliers` comes from a wider and higher bell than the rest.
+    """
+    narrow = variance / (1 + outliers * (OUTLIER_WIDTH**2 - 1 + (1 - outliers) * OUTLIER_LEAD**2))
+    lead = OUTLIER_LEAD * narrow**0.5
+
+    def bell(share: float, centre: float, spread: float) -> tuple[Array, Array, Array]:
+        """The posterior's mean and variance under one bell, and twice the log of its mass."""
+        left, tilt = 1 / (information + 1 / spread), pull + centre / spread
+        mean = left * tilt
+        return mean, left, np.log(left * (share**2 / spread)) + mean * tilt - centre**2 / spread
+
+    mean, left, fit = bell(1 - outliers, -outliers * lead, narrow)
+    high_mean, high_left, high_fit = bell(outliers, (1 - outliers) * lead, narrow * OUTLIER_WIDTH**2)
+    chance, gap = (1 + np.tanh((high_fit - fit) / 4)) / 2, high_mean - mean  # a quick sigmoid
+    return mean + chance * gap, left + chance * (high_left - left + (1 - chance) * gap**2)
 
 
 def regression_sums(people: People, pull: Array, information: Array, shared: Shared) -> Sums:
     """The normal equations of these participants."""
-    dilution = 1 + shared["variance"] * information
-    weight, target = information / dilution, (pull - information * shared["centre"]) / dilution
-    base, groups = np.stack([np.ones(len(weight)), np.log(people.answers)]), people.memberships
-    weighted = base * weight
-    cross = weighted @ groups
-    among = groups.T @ sparse.csr_array(
-        (groups.data * np.repeat(weight, np.diff(groups.indptr)), groups.indices, groups.indptr), groups.shape
-    )
-    return {
-        "gram": np.block([[weighted @ base.T, cross], [cross.T, among.toarray()]]),
-        "moment": np.concatenate([base @ target, target @ groups]),
-    }
+    dilution = 1 + float(shared["variance"]) * information
+    weight = (information / dilution).astype(float)
+    target = ((pull - information * float(shared["centre"])) / dilution).astype(float)
+    activity, groups = np.log(people.answers), people.memberships
+    weighted, size = weight * activity, 2 + groups.shape[1]
+    gram, moment = np.zeros((size, size)), np.zeros(size)
+    gram[:2, :2] = [[weight.sum(), weighted.sum()], [weighted.sum(), weighted @ activity]]
+    moment[:2] = target.sum(), target @ activity
+    if groups.nnz:
+        scaled = groups.data * np.repeat(weight, np.diff(groups.indptr))
+        gram[2:, 2:] = (groups.T @ sparse.csr_array((scaled, groups.indices, groups.indptr), groups.shape)).toarray()
+        gram[:2, 2:] = weight @ groups, weighted @ groups
+        gram[2:, :2], moment[2:] = gram[:2, 2:].T, target @ groups
+    return {"gram": gram, "moment": moment}
 
 
 def fitted_effects(sums: Sums) -> Array:

@@ -1,4 +1,6 @@
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,6 +93,14 @@ def test_confidence_helps_on_labelling_too():
     sure = fitted(Auto(), with_confidence(LABELLING))
     assert sure.fit.shared["chose_ds"]
     assert LABELLING.accuracy(sure.scores) > LABELLING.accuracy(fitted(Auto(), LABELLING).scores) + 0.01
+
+
+def test_the_shared_values_of_a_released_run_still_score():
+    models = next((Path(__file__).parents[1] / "published_v1").rglob("models.json"))
+    shared = {name: np.array(value) for name, value in json.loads(models.read_text())["fits"][0]["values"].items()}
+    log = written("BBA", "CDC", choices=4)
+    scores = Auto().score(log.block()[0], Auto().newcomer_weights(log.people, shared), shared)
+    assert scores.reshape(2, 4).argmax(axis=1).tolist() == [1, 2]
 
 
 def real(folder):

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from kernel_logs import Log, fitted, labelling, quiz_show, verdicts, with_confidence, written
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, softmax
+from scipy.stats import norm
 
 from crowdqa_spark.engine.block import People
-from crowdqa_spark.methods import skill_prior
+from crowdqa_spark.methods import expert, skill_prior
 from crowdqa_spark.methods.ds import DawidSkene
 from crowdqa_spark.methods.expert import Expert
 from crowdqa_spark.methods.posterior import cautious_softmax
@@ -15,14 +16,16 @@ from crowdqa_spark.methods.posterior import cautious_softmax
 SHOW = quiz_show()
 
 
-def sampled_likelihoods(choices, abilities):
+def sampled_likelihoods(choices, abilities, alpha=3.0):
     """P(answers | z) for each z, straight from the model's story, by drawing difficulties and guesses."""
     random = np.random.default_rng(0)
     knows = expit(abilities - random.normal(0, 1.5, (100_000, 1)))
     flat = np.linspace(1 / 3, 1, 5000)[:, None]  # the chance of a right answer on the 5% of questions that are flat
     likelihoods = []
     for truth in np.eye(3):
-        guesses, right = random.dirichlet(3 + 0.5 * truth, 100_000), truth[choices]
+        to_truth, to_rivals = random.beta(3.5, 6, (100_000, 1)), random.gamma(alpha, size=(100_000, 3)) * (1 - truth)
+        guesses = to_truth * truth + (1 - to_truth) * to_rivals / to_rivals.sum(axis=1, keepdims=True)
+        right = truth[choices]
         chances = knows * right + (1 - knows) * guesses[:, choices]
         chances[:5000] = np.where(
             right, flat, (1 - flat) * (guesses[:, choices] / (1 - guesses @ truth)[:, None])[:5000]
@@ -36,8 +39,9 @@ def test_scores_and_slopes_are_those_of_the_model():
     shared = Expert().start(log.facts)
     step = Expert().question_step(log.block()[0], np.column_stack([abilities, np.ones(6)]), None, shared)
 
+    trapped = sampled_likelihoods(log.choice, abilities, alpha=1.5)
+    assert step.scores == pytest.approx(trapped / trapped.sum(), abs=0.005)
     likelihoods = sampled_likelihoods(log.choice, abilities)
-    assert step.scores == pytest.approx(likelihoods / likelihoods.sum(), abs=0.01)
     nudged = [sampled_likelihoods(log.choice, abilities + nudge).sum() for nudge in np.eye(6) * 1e-4]
     pull, information = step.evidence.T
     assert pull - information * abilities == pytest.approx(np.log(nudged / likelihoods.sum()) / 1e-4, abs=0.01)
@@ -119,6 +123,28 @@ def test_the_skill_prior_recovers_a_planted_regression():
     pull = information * skill + random.normal(0, np.sqrt(information))
     sums = skill_prior.regression_sums(people, pull, information, skill_prior.start(2, centre=1.0, variance=1.0))
     assert skill_prior.fitted_effects(sums) == pytest.approx([-0.5, 0.2, 1, 0], abs=0.08)
+
+
+@pytest.mark.parametrize(("pull", "information"), [(0, 0), (-2, 1), (0.4, 0.2), (6, 2), (3000, 1000)])
+def test_the_heavy_tailed_prior_gives_the_moments_of_its_posterior(pull, information):
+    # A fifth of outliers, 1 higher and 2.5 times as wide: the variance is 0.8 + 0.2 · 2.5² + 0.8 · 0.2 = 2.21.
+    skill = np.linspace(-20, 20, 40_001)
+    prior = 0.8 * norm.pdf(skill, -0.2, 1) + 0.2 * norm.pdf(skill, 0.8, 2.5)
+    posterior = softmax(np.log(prior) + pull * skill - information * skill**2 / 2)
+    mean = posterior @ skill
+    found = skill_prior.departures(np.float32([pull]), np.float32([information]), variance=2.21, outliers=0.2)
+    assert np.concatenate(found) == pytest.approx([mean, posterior @ (skill - mean) ** 2], abs=1e-4)
+
+
+def test_a_large_log_leaves_room_for_its_few_experts(monkeypatch):
+    random = np.random.default_rng(1)
+    is_expert = random.random(10_000) < 0.02
+    log = quiz_show(5000, 50, 10_000, skill=random.normal(-0.5, 0.7, 10_000) + 4 * is_expert)
+    roomy = fitted(Expert(), log, rounds=4)
+    monkeypatch.setattr(expert, "OUTLIERS", 1e-9)
+    plain = fitted(Expert(), log, rounds=4)
+    assert roomy.step.weights[is_expert, 0].mean() > plain.step.weights[is_expert, 0].mean() + 0.3
+    assert log.accuracy(roomy.scores) > log.accuracy(plain.scores)
 
 
 def test_caution_leaves_close_calls_alone_and_keeps_a_doubt_about_clear_ones():
