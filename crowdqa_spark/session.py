@@ -35,7 +35,7 @@ JOB_SETTINGS = {
 }
 # The classes are Spark's own, so they need no verifying, and there are enough to force full collections.
 JAVA_OPTIONS = (
-    "-XX:+UseParallelGC -XX:-UsePerfData -XX:MetaspaceSize=256m "
+    "-XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:-UsePerfData -XX:MetaspaceSize=256m "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
 # Left alone, Java's optimising compiler takes a third of the processor time of a run on ten million answers.
@@ -84,8 +84,16 @@ def _local_settings(small: bool) -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{heap // 2**20}m",
-        "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} {QUICK_COMPILER if small else LEAN_COMPILER}",
+        "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} -Xms{heap // 2**21}m {QUICK_COMPILER if small else LEAN_COMPILER}",
         "spark.python.daemon.module": "crowdqa_spark.worker_daemon",
+        # Nothing crosses a network, and most of what moves is packed arrays.
+        "spark.shuffle.compress": "false",
+        "spark.shuffle.checksum.enabled": "false",
+        "spark.buffer.size": str(2**20),
+        "spark.python.unix.domain.socket.enabled": "true",
+        # glibc would hand each large array back to the system, and pay for fresh pages at the next one.
+        "spark.executorEnv.MALLOC_MMAP_MAX_": "0",
+        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(cores if small else 8 * cores),
         "spark.sql.warehouse.dir": str(Path(tempfile.gettempdir()) / "crowdqa-warehouse"),
