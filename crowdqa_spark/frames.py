@@ -14,6 +14,11 @@ from pyspark.sql.pandas.types import to_arrow_type
 MOST_ROWS_TO_BROADCAST = 300_000
 
 
+def is_remote(thing: DataFrame | SparkSession) -> bool:
+    """Whether it is Spark Connect's."""
+    return type(thing).__module__.startswith("pyspark.sql.connect")
+
+
 def schema_of(**types: T.DataType) -> T.StructType:
     return T.StructType([T.StructField(name, kind) for name, kind in types.items()])
 

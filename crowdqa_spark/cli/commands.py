@@ -63,6 +63,7 @@ def run(
     assignments: o.Assignments = None,
 ) -> None:
     """Give a verdict on every question, and publish the run."""
+    from crowdqa_spark.engine.shuffle import warm_up
     from crowdqa_spark.methods.registry import check_names
     from crowdqa_spark.run import nightly
 
@@ -73,6 +74,7 @@ def run(
     request = nightly.Request(inputs, out, o.read_settings(config, assignments, as_of), method or (), weights_from)
     check_names(request.methods)
     with _spark(o.looks_small(inputs.values())) as spark:
+        warm_up(spark)
         _summarise(nightly.run(spark, request), out)
 
 

@@ -3,6 +3,8 @@
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from crowdqa_spark.frames import is_remote
+
 COLUMNS = ("block", "kind", "sender", "part", "data")
 
 
@@ -47,7 +49,7 @@ def _addresses(spark: SparkSession, partitions: int) -> list[list[int]]:
 
 def drop_checkpoint(checkpoint: DataFrame) -> None:
     """`unpersist` does not reach a local checkpoint. Over Spark Connect it goes with the last reference to it."""
-    if not type(checkpoint).__module__.startswith("pyspark.sql.connect"):
+    if not is_remote(checkpoint):
         checkpoint._jdf.queryExecution().logical().rdd().unpersist(False)
 
 

@@ -4,9 +4,10 @@ Shuffling, caching and counting the log row by row takes Spark four times as lon
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import Thread
 from typing import Any
 
 import pyarrow as pa
@@ -86,6 +87,16 @@ def letter_batches(spark: SparkSession) -> dict[str, int]:
     # Spark 4 reads the limit in each task, so a limit on rows would also cripple parcels made again after a loss.
     limit, value = ("maxBytesPerBatch", 2**22) if spark.version >= "4" else ("maxRecordsPerBatch", 8)
     return {f"spark.sql.execution.arrow.{limit}": value}
+
+
+def warm_up(spark: SparkSession) -> None:
+    """Start the Python workers on a core that would idle while the inputs are opened."""
+
+    def start() -> None:
+        with suppress(Exception):  # the shuffle itself reports whatever goes wrong here
+            parcels.wrap(spark.range(0, 1, 1, 1), "nothing", "id", 1).collect()
+
+    Thread(target=start, daemon=True).start()
 
 
 def _run_step(step: Step, number: int, inbox: post.Inbox) -> Iterator[post.Letter]:

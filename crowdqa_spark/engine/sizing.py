@@ -6,7 +6,7 @@ from math import ceil
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from crowdqa_spark.frames import one_row
+from crowdqa_spark.frames import is_remote
 
 TINY_LOG = 100_000
 SMALL_LOG = 1_000_000
@@ -40,9 +40,7 @@ def size_for(spark: SparkSession, rows: int, blocks: int | None) -> Size:
     """From an estimate of the log's rows, and the number of blocks if the user has set it."""
     tasks, partitions = 1, 1 if rows <= TINY_LOG else 2
     if rows > SMALL_LOG:
-        # A range is split by the cluster's parallelism, which Spark Connect tells in no other way.
-        cores = one_row(spark.range(10_000).select(F.spark_partition_id().alias("n")), last=F.max("n"))["last"] + 1
-        useful_cores = min(cores, ceil(rows / SMALL_LOG))
+        useful_cores = min(_cores(spark), ceil(rows / SMALL_LOG))
         tasks = useful_cores * ceil(rows / BLOCK_ANSWERS / useful_cores)
         partitions = PARTITIONS_PER_BLOCK * tasks
     return Size(ceil(tasks / (blocks or 1)) * (blocks or 1), tasks, partitions)
@@ -58,3 +56,10 @@ def blocks_for(entries: int, size: Size) -> int:
 def tasks_for(blocks: int, entries: int, size: Size) -> int:
     """A Python task has a fixed cost, so small blocks share one."""
     return min(blocks, max(2, size.tasks, ceil(entries / BLOCK_ANSWERS)))
+
+
+def _cores(spark: SparkSession) -> int:
+    if not is_remote(spark):
+        return spark.sparkContext.defaultParallelism
+    # A range is split by the cluster's parallelism, which Spark Connect tells in no other way.
+    return spark.range(10_000).select(F.spark_partition_id()).tail(1)[0][0] + 1

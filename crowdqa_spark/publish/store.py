@@ -16,6 +16,7 @@ from crowdqa_spark.publish.layout import LATEST, MANIFEST, MODELS, REPORT, RUN_I
 
 PARTITIONED_BY_METHOD = ("verdicts", "participants")
 REMOVING = "crowdqa-removing.json"  # lets the next run finish a removal that was cut short
+_DICTIONARY = "parquet.enable.dictionary"
 Rows = list[dict[str, Any]]
 
 
@@ -29,6 +30,9 @@ class Store:
         path = f"{run_folder(self.out, run_id)}/{name}"
         counter = Observation()
         writer = table.observe(counter, F.count("*").alias("rows")).write
+        # Scores and weights seldom repeat, and parquet spends most of its time finding that out.
+        texts = {f"{_DICTIONARY}#{name}": "true" for name, kind in table.dtypes if kind == "string"}
+        writer = writer.options(**{_DICTIONARY: "false"}, **texts)
         (writer.partitionBy("method") if name in PARTITIONED_BY_METHOD else writer).parquet(path)
         return int(counter.get["rows"])
 

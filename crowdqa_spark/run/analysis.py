@@ -53,6 +53,7 @@ def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iter
     size = sizing.size_for(workspace.spark, answers.estimated_rows, settings.engine.blocks)
     fitted = {
         "spark.sql.shuffle.partitions": size.partitions,
+        "spark.sql.files.minPartitionNum": size.partitions,  # or the last of a few long scans would run alone
         # With ICU, the first call of `lower` spends three seconds building tables that it does not use.
         "spark.sql.icu.caseMappings.enabled": "false",
         "spark.sql.inMemoryColumnarStorage.compressed": "false",  # compressing triples the cost of caching the log

@@ -66,7 +66,7 @@ def verdict_tables(analysis: Analysis, previous_verdicts: DataFrame | None) -> d
     }
     if fitting.fits:
         has_folds = any(fit["fold"] is not None for fit in fitting.trained.shared)
-        tables["weights"] = Table(fitting.trained.weights, grows=True)
+        tables = {"weights": Table(fitting.trained.weights, grows=True)} | tables  # the longest starts first
         tables["taught_keys"] = _empty_unless(has_folds, Table(fitting.trained.taught, grows=True))
     if checked.keys:
         suspects = review.suspect_keys(judged.where(lead), settings.review.suspect_score)
