@@ -35,7 +35,7 @@ JOB_SETTINGS = {
 }
 # The classes are Spark's own, so they need no verifying, and there are enough to force full collections.
 JAVA_OPTIONS = (
-    "-XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:-UsePerfData -XX:MetaspaceSize=256m "
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:-UsePerfData -XX:MetaspaceSize=256m "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
 # Left alone, Java's optimising compiler takes a third of the processor time of a run on ten million answers.
@@ -66,6 +66,11 @@ def start_session(small: bool = False, extra: Mapping[str, str] | None = None) -
             raise RuntimeError(f"Spark did not start:\n{''.join(noise)}") from error
 
 
+def end_session(spark: SparkSession) -> None:
+    """For a process that is about to exit: `stop` would also wait a second for Python threads that die with it."""
+    spark._jsc.stop()
+
+
 def current_session() -> SparkSession:
     """The caller's session, or a local one if there is none."""
     try:
@@ -90,7 +95,6 @@ def _local_settings(small: bool) -> dict[str, str]:
         "spark.shuffle.compress": "false",
         "spark.shuffle.checksum.enabled": "false",
         "spark.buffer.size": str(2**20),
-        "spark.python.unix.domain.socket.enabled": "true",
         # glibc would hand each large array back to the system, and pay for fresh pages at the next one.
         "spark.executorEnv.MALLOC_MMAP_MAX_": "0",
         "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),

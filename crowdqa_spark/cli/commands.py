@@ -202,14 +202,14 @@ def settings() -> None:
 
 @contextmanager
 def _spark(small: bool) -> Iterator["SparkSession"]:
-    from crowdqa_spark.session import start_session
+    from crowdqa_spark.session import end_session, start_session
 
     log.info("starting Spark")
     spark = start_session(small)
     try:
         yield spark
     finally:
-        spark.stop()
+        end_session(spark)
 
 
 def _summarise(manifest: Manifest, out: str) -> None:

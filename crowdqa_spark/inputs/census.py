@@ -18,35 +18,40 @@ KEYS_THAT_CANNOT_ALL_MISS = 20
 Census = dict[str, Any]
 
 
-def take(sheet: DataFrame) -> Census:
-    """In one query, of bounded size."""
+def take(sheet: DataFrame, is_described: bool) -> Census:
+    """In one query, of bounded size. What only a questions table can fill is slow to count, and None without one."""
     answered, keyed = F.col("votes") > 0, F.col("correct_choice").isNotNull()
-    width = F.when(answered, F.size("choices"))
-    return one_row(
-        sheet,
-        questions=F.count("*"),
-        answered=F.count_if(answered),
-        keys=F.count_if(keyed),
-        answered_keys=F.count_if(answered & keyed),
-        recognised_keys=F.count("key"),
-        listed=F.count_if("listed"),
-        matched=F.count_if(F.col("listed") & F.col("in_answers")),
-        used=F.sum("votes"),
-        cells=F.sum(width),
-        widest=F.max(F.when(width > choices.MOST_CHOICES_PER_QUESTION, F.struct("question_id", width.alias("width")))),
-        rival_keys=F.count("rival_keys"),
-        unanswered_key=F.min(F.when(keyed & ~answered, F.col("question_id"))),
-        strange_keys=F.count_if(keyed & answered & F.col("key").isNull()),
-        strange_key=F.min(F.when(answered & F.col("key").isNull(), F.col("correct_choice"))),
-        a_choice=F.min(F.get("choices", 0)),
-        programs=F.approx_count_distinct("program_id"),
-        levels=F.slice(F.sort_array(F.collect_set("level")), 1, MOST_LEVELS + 1),
-        topics=F.slice(F.sort_array(F.collect_set("topic")), 1, MOST_TOPICS + 1),
-    )
+    strange = answered & keyed & F.col("key").isNull()
+    counts = {
+        "questions": F.count("*"),
+        "answered": F.count_if(answered),
+        "keys": F.count_if(keyed),
+        "answered_keys": F.count_if(answered & keyed),
+        "used": F.sum("votes"),
+        "cells": F.sum(F.when(answered, F.size("choices"))),
+        "widest": F.max(F.when(answered, F.size("choices"))),
+    }
+    described = {
+        "recognised_keys": F.count("key"),
+        "listed": F.count_if("listed"),
+        "matched": F.count_if(F.col("listed") & F.col("in_answers")),
+        "rival_keys": F.count("rival_keys"),
+        "unanswered_key": F.min(F.when(keyed & ~answered, F.col("question_id"))),
+        "strange_keys": F.count_if(strange),
+        "strange_key": F.min(F.when(strange, F.col("correct_choice"))),
+        "a_choice": F.min(F.get("choices", 0)),
+        "programs": F.approx_count_distinct("program_id"),
+        "levels": F.slice(F.sort_array(F.collect_set("level")), 1, MOST_LEVELS + 1),
+        "topics": F.slice(F.sort_array(F.collect_set("topic")), 1, MOST_TOPICS + 1),
+    }
+    absent = dict.fromkeys(described) | {"levels": [], "topics": []}
+    return absent | one_row(sheet, **counts, **(described if is_described else {}))
 
 
-def refuse_faults(found: Census, answers: Source, questions: Source | None) -> None:
+def refuse_faults(sheet: DataFrame, found: Census, answers: Source, questions: Source | None) -> None:
     name = (questions or answers).name
+    if found["rival_keys"]:
+        refuse_rival_keys(sheet, name)
     if questions and found["used"] and found["listed"] and not found["matched"]:
         raise ids.no_match("question_id", (questions.name, questions.rows), (answers.name, answers.rows))
     if found["answered_keys"] >= KEYS_THAT_CANNOT_ALL_MISS and not found["recognised_keys"]:
@@ -54,9 +59,10 @@ def refuse_faults(found: Census, answers: Source, questions: Source | None) -> N
             f"No key in {name} is a choice in {answers.name}: a key is {found['strange_key']!r}, and a choice "
             f"{found['a_choice']!r}.\nWrite keys and choices the same way."
         )
-    if widest := found["widest"]:
+    if (found["widest"] or 0) > choices.MOST_CHOICES_PER_QUESTION:
+        (widest,) = sheet.where(F.size("choices") == found["widest"]).head(1)
         raise Refusal(
-            f"{answers.name}: question {widest['question_id']!r} has {widest['width']:,} different choices, and the "
+            f"{answers.name}: question {widest['question_id']!r} has {found['widest']:,} different choices, and the "
             f"limit is {choices.MOST_CHOICES_PER_QUESTION:,}.\nCheck answers.columns.choice, or merge the choices."
         )
     if len(found["levels"]) > MOST_LEVELS:

@@ -62,10 +62,8 @@ def check(answers: Source, questions: Source | None, settings: Settings, size: S
     if "asked_at" in sheet.columns:
         sheet = sheet.where(F.col("in_answers") | in_window(F.col("asked_at"), settings))
     sheet = workspace.keep(sheet)
-    found = census.take(sheet)
-    if found["rival_keys"]:
-        census.refuse_rival_keys(sheet, (questions or answers).name)
-    census.refuse_faults(found, answers, questions)
+    found = census.take(sheet, described is not None)
+    census.refuse_faults(sheet, found, answers, questions)
     return Checked(
         name=answers.name,
         rows=rows,
