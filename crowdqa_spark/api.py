@@ -107,8 +107,7 @@ def aggregate(
         with workspace.work, workspace.results, sized_for(sources["answers"], chosen, workspace) as size:
             context = prepare(sources, chosen, size, workspace)
             analysis = analyse(context, registry.choose(names, context, trained), trained)
-            # The filter gives each a plan of its own, so that it is cached apart from the work that is let go.
-            outputs = [table.where("true").persist() for table in (analysis.verdicts, analysis.participants)]
+            outputs = [table.persist() for table in (analysis.verdicts, analysis.participants)]
             for table in outputs:
                 workspace.results.callback(table.unpersist)
             union_all(table.select("method") for table in outputs).count()

@@ -35,8 +35,9 @@ JOB_SETTINGS = {
 }
 # The classes are Spark's own, so they need no verifying, and there are enough to force full collections.
 JAVA_OPTIONS = (
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:-UsePerfData -XX:MetaspaceSize=256m "
-    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+    "-XX:+UseParallelGC -XX:-UsePerfData -XX:MetaspaceSize=256m "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"  # only Linux knows the last
 )
 # Left alone, Java's optimising compiler takes a third of the processor time of a run on ten million answers.
 QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
@@ -83,13 +84,14 @@ def _local_settings(small: bool) -> dict[str, str]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Spark spills to disk past its heap, so most of the memory is left to the Python workers.
     heap = max(2**30, min(psutil.virtual_memory().total // 4, cores * 2**31))
+    compiler = QUICK_COMPILER if small else LEAN_COMPILER
     return {
         "spark.master": f"local[{cores}]",
         "spark.app.name": "crowdqa",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{heap // 2**20}m",
-        "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} -Xms{heap // 2**21}m {QUICK_COMPILER if small else LEAN_COMPILER}",
+        "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} -Xms{heap // 2**21}m {compiler}",
         "spark.python.daemon.module": "crowdqa_spark.worker_daemon",
         # Nothing crosses a network, and most of what moves is packed arrays.
         "spark.shuffle.compress": "false",
@@ -97,7 +99,8 @@ def _local_settings(small: bool) -> dict[str, str]:
         "spark.buffer.size": str(2**20),
         # glibc would hand each large array back to the system, and pay for fresh pages at the next one.
         "spark.executorEnv.MALLOC_MMAP_MAX_": "0",
-        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**29),
+        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**30),
+        "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(cores if small else 8 * cores),
         "spark.sql.warehouse.dir": str(Path(tempfile.gettempdir()) / "crowdqa-warehouse"),

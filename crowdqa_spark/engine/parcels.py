@@ -38,6 +38,21 @@ def join_parcels(parcels: dict[int, pa.Table]) -> Any:
     return pa.concat_tables(parcels.values(), promote_options="permissive") if parcels else None
 
 
+def split(rows: pa.Table, by: str, blocks: int) -> Iterator[tuple[int, pa.Table]]:
+    """A parcel for each block that has some of the ids in column `by`."""
+    columns = {name: _compact(rows[name]) for name in rows.column_names}
+    ids = columns[by]
+    if pa.types.is_dictionary(ids.type):
+        coded = encode(pa.chunked_array([ids]))
+        block = coded.spread(home_of(coded.values, blocks), 0)
+    else:
+        block = home_of(ids, blocks)
+    order, ends = np.argsort(block, kind="stable"), starts(np.bincount(block))
+    for to in np.flatnonzero(np.diff(ends)).tolist():
+        chosen = pa.array(order[ends[to] : ends[to + 1]])
+        yield to, pa.table({name: _take(column, chosen) for name, column in columns.items()})
+
+
 def home_of(ids: pa.Array, blocks: int) -> Array:
     """The block of each id. Where one number of blocks divides another, its blocks are unions of the other's."""
     if blocks == 1:
@@ -54,18 +69,7 @@ def _wrap(kind: str, by: str, blocks: int, batches: Iterable[pa.RecordBatch]) ->
     context = TaskContext.get()
     for sender, piece in enumerate(_pieces(batches), PIECES_PER_TASK * (context.partitionId() if context else 0)):
         yield from post.seal([post.Letter(DRIVER, kind, sender, piece.num_rows)])
-        columns = {name: _compact(piece[name]) for name in piece.column_names}
-        ids = columns[by]
-        if pa.types.is_dictionary(ids.type):
-            coded = encode(pa.chunked_array([ids]))
-            block = coded.spread(home_of(coded.values, blocks), 0)
-        else:
-            block = home_of(ids, blocks)
-        order, ends = np.argsort(block, kind="stable"), starts(np.bincount(block))
-        for to in np.flatnonzero(np.diff(ends)).tolist():
-            rows = pa.array(order[ends[to] : ends[to + 1]])
-            parcel = pa.table({name: _take(column, rows) for name, column in columns.items()})
-            yield from post.seal([post.Letter(to, kind, sender, parcel)])
+        yield from post.seal(post.Letter(to, kind, sender, parcel) for to, parcel in split(piece, by, blocks))
 
 
 def _pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
@@ -38,10 +39,14 @@ def no_letters(spark: SparkSession) -> DataFrame:
 
 def seal(letters: Iterable[Letter]) -> Iterator[pa.RecordBatch]:
     for block, kind, sender, content in letters:
-        data = pickle.dumps(content, protocol=5)
-        for part, start in enumerate(range(0, len(data), PART_BYTES)):
-            row = [block, kind, sender, part, data[start : start + PART_BYTES]]
-            yield pa.RecordBatch.from_pylist([dict(zip(_ARROW.names, row, strict=True))], _ARROW)
+        data = pa.py_buffer(pickle.dumps(content, protocol=5))
+        for part, start in enumerate(range(0, data.size, PART_BYTES)):
+            piece = data[start : start + PART_BYTES]
+            # Built on the pickle's own memory: at hundreds of megabytes a round, each copy counts.
+            body = pa.Array.from_buffers(
+                pa.binary(), 1, [None, pa.py_buffer(np.array([0, piece.size], np.int32)), piece]
+            )
+            yield pa.record_batch([[block], [kind], [sender], [part], body], schema=_ARROW)
 
 
 def unseal(rows: Iterable[dict[str, Any]]) -> Iterator[tuple[int, Inbox]]:
@@ -58,7 +63,11 @@ def unseal(rows: Iterable[dict[str, Any]]) -> Iterator[tuple[int, Inbox]]:
 
 
 def inboxes(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, Inbox]]:
-    return unseal(row for batch in batches for row in batch.to_pylist())
+    return unseal(
+        {**row, "data": body.as_buffer()}
+        for batch in batches
+        for row, body in zip(batch.drop_columns("data").to_pylist(), batch["data"], strict=True)
+    )
 
 
 def handle(letters: DataFrame, handler: Handler) -> DataFrame:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyspark.sql import types as T
 
 from crowdqa_spark.engine.block import UNDECIDED, Array, Block, People, winners
-from crowdqa_spark.engine.codes import positions
+from crowdqa_spark.engine.codes import narrowed, positions
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.model import ParticipantStep
 from crowdqa_spark.engine.packing import Layout, QuestionBlock, QuestionNames
@@ -103,9 +103,11 @@ def participant_results(
             starts = pa.array(np.arange(len(ids) + 1) * step.weights.shape[1], pa.int32())
             weights = {
                 "method": _repeated(fit.method, len(ids)),
-                "fold": pa.repeat(pa.scalar(fit.hidden_fold, pa.int32()), len(ids)),
+                "fold": pa.repeat(pa.scalar(fit.hidden_fold), len(ids)),
                 "participant_id": ids,
-                "parameters": pa.ListArray.from_arrays(starts, pa.array(step.weights.astype(np.float32).ravel())),
+                "parameters": pa.ListArray.from_arrays(
+                    starts, pa.array(step.weights.astype(np.float32, copy=False).ravel())
+                ),
             }
             yield Letter(number, "weights", index, pa.table(weights))
     for index, (method, counts) in enumerate(agreement.items()):
@@ -113,9 +115,9 @@ def participant_results(
         columns = {
             "method": _repeated(method, len(ids)),
             "participant_id": ids,
-            "answers": people.answers,
-            **dict.fromkeys(DESCRIPTIONS, pa.nulls(len(ids), pa.float64())),
-            **described.get(method, {"weight": np.ones(len(ids))}),
+            "answers": narrowed(pa.array(people.answers)),
+            **dict.fromkeys(DESCRIPTIONS, pa.nulls(len(ids))),
+            **described.get(method, {"weight": np.ones(len(ids), np.int8)}),
             "agreement": pa.array(agreeing / decided.clip(1), mask=decided == 0),
         }
         yield Letter(number, "participants", index, pa.table(columns))

@@ -38,7 +38,7 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
         if rows is not None
     ]
     with posting(workspace.spark, parts) as (others, _):
-        answers = given.log.letters_to(blocks, "answers", given.schema)
+        answers = given.log.letters_to(blocks, "answers")
         if blocks == 1:
             fits, letters = one_block.run(answers.union(others), given.layout, fits, workspace)
         else:

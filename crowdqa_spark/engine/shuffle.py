@@ -44,12 +44,12 @@ class Shuffled:
     def table(self, kind: str, schema: StructType) -> DataFrame:
         return parcels.unwrap(self.letters, kind, schema)
 
-    def letters_to(self, blocks: int, kind: str, schema: StructType) -> DataFrame:
+    def letters_to(self, blocks: int, kind: str) -> DataFrame:
         """One of the tables, addressed to question blocks. Parts go whole where they can."""
+        letters = self.letters.where(F.col("kind") == kind)
         if self.size.parts % blocks:
-            rewrapped = parcels.wrap(self.table(kind, schema), kind, "question_id", blocks)
-            return rewrapped.where(F.col("block") != parcels.DRIVER)
-        return self.letters.where(F.col("kind") == kind).withColumn("block", F.col("block") % blocks)
+            return post.handle(letters, partial(_split_part, kind, blocks))
+        return letters.withColumn("block", F.col("block") % blocks)
 
 
 def by_question(tables: Mapping[str, DataFrame], step: Step, size: Size, workspace: Workspace) -> Shuffled:
@@ -104,3 +104,8 @@ def _run_step(step: Step, number: int, inbox: post.Inbox) -> Iterator[post.Lette
     yield from (post.Letter(number, kind, number, table) for kind, table in tables.items())
     if summary is not None:
         yield post.Letter(number, "summary", number, summary)
+
+
+def _split_part(kind: str, blocks: int, number: int, inbox: post.Inbox) -> Iterator[post.Letter]:
+    for to, parcel in parcels.split(inbox[kind][number], "question_id", blocks):
+        yield post.Letter(to, kind, number, parcel)

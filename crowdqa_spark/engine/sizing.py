@@ -10,7 +10,7 @@ from crowdqa_spark.frames import is_remote
 
 TINY_LOG = 100_000
 SMALL_LOG = 1_000_000
-# Of answers or cells. Larger blocks share more participants, and up to here one task beats a job for each round.
+# Larger blocks share more participants, and up to here one task beats a job for each round.
 BLOCK_ANSWERS = 13_000_000
 OVERFILL = 1.5  # how far a wrong estimate may fill a part before the log is cut again
 PARTITIONS_PER_BLOCK = 4
@@ -46,16 +46,20 @@ def size_for(spark: SparkSession, rows: int, blocks: int | None) -> Size:
     return Size(ceil(tasks / (blocks or 1)) * (blocks or 1), tasks, partitions)
 
 
-def blocks_for(entries: int, size: Size) -> int:
-    """`entries` is the number of answers or of cells, whichever is larger."""
-    if entries <= BLOCK_ANSWERS:
+def load_of(answers: int, cells: int, participants: int) -> float:
+    """How many blocks' worth of time and memory a fit takes. A participant counts once for each part they are in."""
+    return (answers + cells + 2 * participants) / (OVERFILL * BLOCK_ANSWERS)
+
+
+def blocks_for(load: float, size: Size) -> int:
+    if load <= 1:
         return 1
-    return size.tasks * ceil(entries / BLOCK_ANSWERS / size.tasks)
+    return max(2, size.parts * max(1, round(load / size.parts)))
 
 
-def tasks_for(blocks: int, entries: int, size: Size) -> int:
+def tasks_for(blocks: int, load: float, size: Size) -> int:
     """A Python task has a fixed cost, so small blocks share one."""
-    return min(blocks, max(2, size.tasks, ceil(entries / BLOCK_ANSWERS)))
+    return min(blocks, max(2, size.tasks, size.tasks * round(load / size.tasks)))
 
 
 def _cores(spark: SparkSession) -> int:

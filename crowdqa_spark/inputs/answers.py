@@ -30,6 +30,7 @@ class SortedRows:
     ballots: DataFrame
     reasons: dict[str, int]
     rows_read: int
+    appearances: int  # of participants in parts
     missing_confidence: int
     confidence_problem: str | None
     given_choices: list[Any]  # more than MOST_CLASSES of them means that there are more still
@@ -73,6 +74,7 @@ def sort_rows(
         ballots=shuffled.table("ballots", ballots),
         reasons=dict(sum((Counter(found.reasons) for found in findings), Counter())),
         rows_read=sum(found.rows for found in findings),
+        appearances=sum(found.participants for found in findings),
         missing_confidence=0 if problem else sum(reading.missing for reading in readings),
         confidence_problem=problem,
         given_choices=_given_choices(findings),

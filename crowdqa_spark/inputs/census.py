@@ -44,7 +44,7 @@ def take(sheet: DataFrame, is_described: bool) -> Census:
         "levels": F.slice(F.sort_array(F.collect_set("level")), 1, MOST_LEVELS + 1),
         "topics": F.slice(F.sort_array(F.collect_set("topic")), 1, MOST_TOPICS + 1),
     }
-    absent = dict.fromkeys(described) | {"levels": [], "topics": []}
+    absent: Census = dict.fromkeys(described) | {"levels": [], "topics": []}
     return absent | one_row(sheet, **counts, **(described if is_described else {}))
 
 

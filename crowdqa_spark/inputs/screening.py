@@ -20,6 +20,7 @@ USABLE = NULL  # in place of a position in REASONS
 @dataclass(frozen=True)
 class Findings:
     rows: int
+    participants: int
     reasons: dict[str, int]
     choices: list[Any]  # more than MOST_CLASSES of them means that there are more still
     confidence: Reading
@@ -64,7 +65,8 @@ def screen(scale: Scale, tables: dict[str, pa.Table]) -> tuple[dict[str, pa.Tabl
         reasons = Coded(pa.array(map(str, REASONS)), reason[unused]).to_arrow()
         found["set_aside"] = pa.table({name: _plain(column) for name, column in as_given.items()} | {"reason": reasons})
     counts = {str(REASONS[index]): count for index, count in enumerate(np.bincount(reason[unused]).tolist()) if count}
-    return found, Findings(rows.num_rows, counts, given["choice"][: MOST_CLASSES + 1].to_pylist(), reading)
+    some_choices = given["choice"][: MOST_CLASSES + 1].to_pylist()
+    return found, Findings(rows.num_rows, len(participant.values), counts, some_choices, reading)
 
 
 def _faults(rows: pa.Table, question: Coded, participant: Coded, choice: Coded, offered: pa.Table | None) -> Array:

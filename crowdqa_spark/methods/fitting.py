@@ -112,8 +112,9 @@ def _engine_input(
 ) -> EngineInput:
     checked, classes = context.checked, vocabulary.classes
     offered = _offered_bits(answered.columns, classes)
-    entries = max(checked.used, checked.answered * len(classes) * vocabulary.dense)
-    blocks = context.settings.engine.blocks or sizing.blocks_for(entries, checked.size)
+    cells = checked.answered * len(classes) if vocabulary.dense else checked.cells
+    load = sizing.load_of(checked.used, cells, checked.rows.appearances)
+    blocks = context.settings.engine.blocks or sizing.blocks_for(load, checked.size)
     has_confidence = "sureness" in checked.answers.columns
     questions = answered.select(
         "question_id",
@@ -133,7 +134,7 @@ def _engine_input(
         memberships=memberships,
         published=ids.like(trained.weights, checked.answers, "participant_id") if trained else None,
         layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups), votes, has_confidence),
-        tasks=sizing.tasks_for(blocks, entries, checked.size),
+        tasks=sizing.tasks_for(blocks, load, checked.size),
     )
 
 

@@ -33,6 +33,7 @@ class Vote:
     """A method that is a DataFrame aggregation.
 
     `tally` gives each question's `choices`, their `weights`, and its `votes`. See `Checked.for_every_question`.
+    It is computed twice, so a costly one is cached with `Workspace.keep`.
     """
 
     tally: Callable[[Context], DataFrame]

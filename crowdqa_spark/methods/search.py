@@ -38,7 +38,7 @@ def tally(context: Context) -> DataFrame:
     tallies = by_choice.groupBy("question_id").agg(
         F.collect_list("choice").alias("choices"), F.collect_list("weight").alias("weights"), F.lit(0).alias("votes")
     )
-    return context.checked.for_every_question(tallies)
+    return context.workspace.keep(context.checked.for_every_question(tallies))
 
 
 def terms(text: Column) -> Column:

@@ -55,4 +55,4 @@ def _confidence_ballots(context: Context) -> DataFrame:
         F.sum("certain").alias("certain_votes"),
         F.sum("votes").alias("votes"),
     )
-    return context.checked.for_every_question(ballots)
+    return context.workspace.keep(context.checked.for_every_question(ballots))

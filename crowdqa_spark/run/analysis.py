@@ -54,6 +54,9 @@ def sized_for(answers: Source, settings: Settings, workspace: Workspace) -> Iter
     fitted = {
         "spark.sql.shuffle.partitions": size.partitions,
         "spark.sql.files.minPartitionNum": size.partitions,  # or the last of a few long scans would run alone
+        # Rows come by method already, and need no sort to be written that way.
+        "spark.sql.optimizer.plannedWrite.enabled": "false",
+        "spark.sql.maxConcurrentOutputFileWriters": 4,
         # With ICU, the first call of `lower` spends three seconds building tables that it does not use.
         "spark.sql.icu.caseMappings.enabled": "false",
         "spark.sql.inMemoryColumnarStorage.compressed": "false",  # compressing triples the cost of caching the log
@@ -94,20 +97,20 @@ def analyse(context: Context, choice: registry.Choice, trained: Trained | None =
     chosen, skipped = choice
     methods = {name: registry.METHODS[name] for name in chosen}
     fitted = {name: method for name, method in methods.items() if isinstance(method, Fitted)}
-    keep, checked = context.workspace.keep, context.checked
+    checked = context.checked
     votes = {
         name: decide(method.tally(context).withColumn("method", F.lit(name)))
         for name, method in methods.items()
         if isinstance(method, Vote)
     }
-    verdicts = [keep(union_all(votes.values()))] if votes else []
+    verdicts = [union_all(votes.values())] if votes else []
     fitting = fit_methods(fitted, list(votes), next(iter(verdicts), None), context, trained)
     if fitted:
         tallies = [fitting.tables["tallies"]]
         if checked.answered < checked.questions:
             unanswered = checked.sheet.where(F.col("votes") == 0)
             tallies.append(unanswered.select("question_id", F.explode(F.lit(list(fitted))).alias("method")))
-        verdicts.append(keep(decide(union_all(tallies))))
+        verdicts.append(decide(union_all(tallies)))
     outcomes = {name: _outcome(name, fitting, replayed=trained is not None) for name in chosen}
     return Analysis(context, outcomes, skipped, union_all(verdicts), fitting)
 

@@ -25,7 +25,7 @@ from crowdqa_spark.publish.store import Rows, Store
 from crowdqa_spark.report.page import render_report
 from crowdqa_spark.run import manifest as manifests
 from crowdqa_spark.run.analysis import analyse, explained_failures, prepare, sized_for
-from crowdqa_spark.run.tables import log_tables, verdict_tables
+from crowdqa_spark.run.tables import log_tables, result_tables, review_tables
 from crowdqa_spark.run.writing import TableWriter
 from crowdqa_spark.settings import Settings
 from crowdqa_spark.workspace import Workspace
@@ -112,8 +112,10 @@ def _write_results(
         alpha = writer.pool.submit(krippendorff_alpha, context.checked.sheet)
         analysis = analyse(context, choice, trained)
     with stage("tables"):
+        writer.start(result_tables(analysis))
         previous = _previous_run(store, writer.run_id, workspace.spark)
-        writer.start(verdict_tables(analysis, previous.table("verdicts") if previous else None))
+        previous_verdicts = previous.table("verdicts") if previous else None
+        writer.start(review_tables(analysis, writer.read_back("verdicts", analysis.verdicts), previous_verdicts))
         row_counts, shown = writer.finish()
     fitting, memberships = analysis.fitting, context.memberships
     if fitting.fits:

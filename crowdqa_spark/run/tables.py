@@ -48,33 +48,39 @@ def log_tables(context: Context) -> dict[str, Table]:
     return tables | (app_tables(memberships.apps) if memberships and memberships.apps else {})
 
 
-def verdict_tables(analysis: Analysis, previous_verdicts: DataFrame | None) -> dict[str, Table]:
-    checked, settings, fitting = analysis.context.checked, analysis.context.settings, analysis.fitting
-    verdicts, lead = analysis.verdicts, F.col("method") == analysis.lead
+def result_tables(analysis: Analysis) -> dict[str, Table]:
+    """The verdicts come first, since `review_tables` wait for them."""
+    fitting = analysis.fitting
+    tables = {
+        "verdicts": Table(analysis.verdicts, grows=True),
+        "participants": Table(analysis.participants, grows=True),
+    }
+    if fitting.fits:
+        has_folds = any(fit["fold"] is not None for fit in fitting.trained.shared)
+        tables["weights"] = Table(fitting.trained.weights, grows=True)
+        tables["taught_keys"] = _empty_unless(has_folds, Table(fitting.trained.taught, grows=True))
+    return tables | (_group_tables(analysis, fitting) if fitting.groups and analysis.context.memberships else {})
+
+
+def review_tables(analysis: Analysis, verdicts: DataFrame, previous_verdicts: DataFrame | None) -> dict[str, Table]:
+    checked, settings, lead = analysis.context.checked, analysis.context.settings, F.col("method") == analysis.lead
     changes = review.changes(verdicts, previous_verdicts or verdicts)
     judged = verdicts.join(accuracy.keyed(checked.sheet, "level").hint("shuffle_hash"), "question_id", "inner")
-    success = accuracy.accuracy(judged, ["method"], "level")
     tables = {
-        "participants": Table(analysis.participants, grows=True),
-        "verdicts": Table(verdicts, grows=True),
-        "accuracy": _empty_unless(checked.keys, Table(success)),
+        "accuracy": _empty_unless(checked.keys, Table(accuracy.accuracy(judged, ["method"], "level"))),
         "least_sure": Table(review.least_sure(verdicts.where(lead), settings.review.least_sure)),
         "score_bands": Table(review.sureness_of_verdicts(verdicts)),
         "changes": _empty_unless(
             previous_verdicts, Table(changes, grows=True, excerpt=_first(~lead, F.desc("score"), "question_id"))
         ),
     }
-    if fitting.fits:
-        has_folds = any(fit["fold"] is not None for fit in fitting.trained.shared)
-        tables = {"weights": Table(fitting.trained.weights, grows=True)} | tables  # the longest starts first
-        tables["taught_keys"] = _empty_unless(has_folds, Table(fitting.trained.taught, grows=True))
     if checked.keys:
         suspects = review.suspect_keys(judged.where(lead), settings.review.suspect_score)
         tables["calibration"] = Table(accuracy.calibration(judged))
         tables["suspect_keys"] = Table(
             suspects, grows=True, excerpt=_first(F.desc("score"), F.desc("votes"), "question_id")
         )
-    return (_group_tables(analysis, fitting) if fitting.groups and analysis.context.memberships else {}) | tables
+    return tables
 
 
 def app_tables(apps: Apps) -> dict[str, Table]:

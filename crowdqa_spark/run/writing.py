@@ -2,6 +2,8 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from pyspark.sql import DataFrame
+
 from crowdqa_spark.filesystem import literal_path
 from crowdqa_spark.publish.layout import run_folder
 from crowdqa_spark.publish.store import Rows, Store
@@ -18,6 +20,11 @@ class TableWriter:
 
     def start(self, tables: dict[str, Table]) -> None:
         self._writes |= {name: self.pool.submit(self._write, name, table) for name, table in tables.items()}
+
+    def read_back(self, name: str, frame: DataFrame) -> DataFrame:
+        """Wait for a table, and give it from its files, which are quicker to read than a cache is to fill."""
+        self._writes[name].result()
+        return self._read(name, frame)
 
     def finish(self) -> tuple[dict[str, int], dict[str, Rows]]:
         """Each table's number of rows, and the rows of those that the report shows."""
@@ -36,6 +43,8 @@ class TableWriter:
         count = self.store.write_table(self.run_id, name, table.frame)
         if not (table.excerpt and count):
             return count, [] if table.excerpt else None
+        return count, [row.asDict() for row in table.excerpt(self._read(name, table.frame)).collect()]
+
+    def _read(self, name: str, frame: DataFrame) -> DataFrame:
         path = literal_path(f"{run_folder(self.store.out, self.run_id)}/{name}")
-        written = table.frame.sparkSession.read.schema(table.frame.schema).parquet(path)
-        return count, [row.asDict() for row in table.excerpt(written).collect()]
+        return frame.sparkSession.read.schema(frame.schema).parquet(path)
