@@ -33,16 +33,17 @@ JOB_SETTINGS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",  # Spark's lines bury ours, and repeat paths with their credentials
 }
-# The classes are Spark's own, so they need no verifying, and there are enough to force full collections.
+# The classes are Spark's own and the Arrow batches ours, so neither needs checking. The classes are enough to force
+# full collections.
 JAVA_OPTIONS = (
     "-XX:+UseParallelGC -XX:-UsePerfData -XX:MetaspaceSize=256m "
-    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Darrow.enable_unsafe_memory_access=true "
     "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"  # only Linux knows the last
 )
 # Left alone, Java's optimising compiler takes a third of the processor time of a run on ten million answers.
 QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 LEAN_COMPILER = (
-    "-XX:MaxInlineLevel=6 -XX:FreqInlineSize=80 -XX:InlineSmallCode=700 -XX:LoopOptsCount=5 -XX:-DoEscapeAnalysis "
+    "-XX:MaxInlineLevel=6 -XX:FreqInlineSize=80 -XX:InlineSmallCode=700 -XX:LoopOptsCount=5 "
     "-XX:Tier4InvocationThreshold=50000 -XX:Tier4CompileThreshold=100000"
 )
 
