@@ -3,6 +3,7 @@
 python benchmarks/speed.py [CASE]... [--logs FOLDER] [--scale 0.1]
 """
 
+import os
 import shutil
 import statistics
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Annotated
 
 import pandas
+import psutil
 import typer
 from measure import CROWD_KIT, CROWDQA, PEERS, Measured, measure
 from standalone import ROOT, local_submit, standalone
@@ -114,14 +116,17 @@ def readers(bench: Bench) -> None:
 
 
 def executors(bench: Bench) -> None:
-    """A pm round at 10M answers on a standalone cluster, with one executor of one core and with two."""
-    seconds = []
-    for workers in (1, 2):
-        with standalone(bench.fresh().parent, workers, "3g") as cluster:
-            seconds.append(
-                _round_seconds(bench.run(bench.log(10), *ROUNDS, by=[*cluster.submit, ROOT / "jobs/nightly.py"]))
-            )
-    print(f"  one {seconds[0]:.2f} s, two {seconds[1]:.2f} s: {seconds[0] / seconds[1]:.2f} times")
+    """A pm round on a standalone cluster, with one executor and with two. Each is held to a core of its own."""
+    for millions in (10, 50):
+        seconds = []
+        for workers in (1, 2):
+            with standalone(bench.fresh().parent, workers, "3g") as cluster:
+                for worker, core in zip(cluster.workers, psutil.Process().cpu_affinity(), strict=False):
+                    for thread in psutil.Process(worker.pid).threads():  # any of them may start the executor
+                        os.sched_setaffinity(thread.id, [core])
+                job = [*cluster.submit, ROOT / "jobs/nightly.py"]
+                seconds.append(_round_seconds(bench.run(bench.log(millions), *ROUNDS, by=job)))
+        print(f"  {millions}M: one {seconds[0]:.2f} s, two {seconds[1]:.2f} s: {seconds[0] / seconds[1]:.2f} times")
 
 
 def report(bench: Bench) -> None:
