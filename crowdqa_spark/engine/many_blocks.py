@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from functools import partial
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from crowdqa_spark.engine import block_steps, post
 from crowdqa_spark.engine.exchange import Exchange, drop_checkpoint, lost_checkpoint
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.packing import Layout
+from crowdqa_spark.engine.post import only
 from crowdqa_spark.filesystem import FileSystem, literal_path
 from crowdqa_spark.progress import log
 from crowdqa_spark.workspace import Workspace
@@ -53,7 +53,7 @@ class ManyBlocks:
                 previous = mail_held.pop_all()
                 mail_held.callback(drop_checkpoint, mail)
                 with previous:
-                    fits = _after_round(fits, post.read_on_driver(_only(mail, "report")))
+                    fits = _after_round(fits, post.read_on_driver(only(mail, "report")))
                 rounds = max(fit.rounds for fit in fits)
                 if self.workspace.scratch and rounds and rounds % ROUNDS_BETWEEN_SAVES == 0:
                     self.saved = fits, self._save(mail)
@@ -66,16 +66,16 @@ class ManyBlocks:
             return blocks
 
         questions = build(self.question_parcels, partial(block_steps.build_question_block, self.layout))
-        parcels = _only(questions, "roster").drop("address").union(self.participant_parcels)
+        parcels = only(questions, "roster").drop("address").union(self.participant_parcels)
         return questions, build(parcels, partial(block_steps.build_participant_block, self.layout))
 
     def _round(self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit]) -> DataFrame:
         weights = post.handle(
-            self.exchange.meet(_only(participants, "participant_block"), _only(mail, "evidence", "participant_state")),
+            self.exchange.meet(only(participants, "participant_block"), only(mail, "evidence", "participant_state")),
             partial(block_steps.weigh_participants, fits),
         )
         return post.handle(
-            self.exchange.meet(_only(questions, "question_block"), weights.union(_only(mail, "question_state"))),
+            self.exchange.meet(only(questions, "question_block"), weights.union(only(mail, "question_state"))),
             partial(block_steps.score_questions, fits),
         )
 
@@ -83,15 +83,15 @@ class ManyBlocks:
         self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit], held: ExitStack
     ) -> DataFrame:
         scored = post.handle(
-            self.exchange.meet(_only(questions, "question_block", "question_names"), _only(mail, "question_state")),
+            self.exchange.meet(only(questions, "question_block", "question_names"), only(mail, "question_state")),
             partial(block_steps.finish_questions, self.layout, fits),
         ).localCheckpoint()
         held.callback(drop_checkpoint, scored)
         described = post.handle(
-            self.exchange.meet(participants, _only(scored, "agreement").union(_only(mail, "participant_state"))),
+            self.exchange.meet(participants, only(scored, "agreement").union(only(mail, "participant_state"))),
             partial(block_steps.finish_participants, fits),
         )
-        results = scored.where(F.col("kind") != "agreement").union(described)
+        results = scored.where("kind != 'agreement'").union(described)
         if self.workspace.scratch:
             # A letter's parts may be read back by different tasks, so they are brought together again.
             return self.exchange.deliver(self._save(results)).drop("address")
@@ -112,10 +112,6 @@ class ManyBlocks:
         FileSystem(self.workspace.spark).delete(f"{self.workspace.scratch}/letters-{self.saves - 1}")
         self.saves += 1
         return self.workspace.spark.read.schema(post.SCHEMA).parquet(literal_path(path))
-
-
-def _only(letters: DataFrame, *kinds: str) -> DataFrame:
-    return letters.where(F.col("kind").isin(*kinds))
 
 
 def _after_round(fits: list[Fit], reports: list[tuple[dict, dict]]) -> list[Fit]:

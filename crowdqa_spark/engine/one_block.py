@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from crowdqa_spark.engine import post
 from crowdqa_spark.engine.fit import Fit, fit_in_memory
@@ -22,7 +21,7 @@ SECONDS_BETWEEN_LINES = 2
 def run(parcels: DataFrame, layout: Layout, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], DataFrame]:
     show_rounds = log.isEnabledFor(logging.INFO)
     letters = workspace.keep(post.handle(parcels.repartition(1), partial(_fit_all, layout, fits, show_rounds)))
-    (finished,) = post.read_on_driver(letters.where(F.col("kind") == "fits"))
+    (finished,) = post.read_on_driver(post.only(letters, "fits"))
     return finished, letters
 
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from crowdqa_spark.engine import post
@@ -30,7 +29,7 @@ def wrap(rows: DataFrame, kind: str, by: str, blocks: int) -> DataFrame:
 
 def unwrap(letters: DataFrame, kind: str, schema: StructType) -> DataFrame:
     """Rows from letters that hold Arrow tables. A letter's parts must be in one partition."""
-    return letters.where(F.col("kind") == kind).mapInArrow(partial(_unwrap, arrow_schema(schema)), schema)
+    return post.only(letters, kind).mapInArrow(partial(_unwrap, arrow_schema(schema)), schema)
 
 
 def join_parcels(parcels: dict[int, pa.Table]) -> Any:

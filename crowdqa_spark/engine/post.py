@@ -75,6 +75,11 @@ def handle(letters: DataFrame, handler: Handler) -> DataFrame:
     return letters.mapInArrow(partial(_handle_partition, handler), SCHEMA)
 
 
+def only(letters: DataFrame, *kinds: str) -> DataFrame:
+    # As text, a filter is one call to the JVM in place of ten, and each round builds several.
+    return letters.where(f"kind IN ({', '.join(map(repr, kinds))})")
+
+
 def read_on_driver(letters: DataFrame) -> list[Any]:
     """The contents of letters that hold only sums and histories, whose size does not follow the log's."""
     opened = unseal(row.asDict() for row in letters.collect())

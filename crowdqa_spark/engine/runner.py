@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-from crowdqa_spark.engine import one_block, parcels, results
+from crowdqa_spark.engine import one_block, parcels, post, results
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.many_blocks import ManyBlocks
 from crowdqa_spark.engine.packing import Layout
@@ -42,8 +41,7 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
         if blocks == 1:
             fits, letters = one_block.run(answers.union(others), given.layout, fits, workspace)
         else:
-            for_questions = F.col("kind").isin(*by_question)
-            sides = answers.union(others.where(for_questions)), others.where(~for_questions)
+            sides = answers.union(post.only(others, *by_question)), post.only(others, *by_participant)
             fits, letters = ManyBlocks(*sides, given.layout, given.tasks, workspace).run(fits)
     schemas = results.schemas(given.schema)
     return fits, {kind: parcels.unwrap(letters, kind, schema) for kind, schema in schemas.items()}

@@ -46,7 +46,7 @@ class Shuffled:
 
     def letters_to(self, blocks: int, kind: str) -> DataFrame:
         """One of the tables, addressed to question blocks. Parts go whole where they can."""
-        letters = self.letters.where(F.col("kind") == kind)
+        letters = post.only(self.letters, kind)
         if self.size.parts % blocks:
             return post.handle(letters, partial(_split_part, kind, blocks))
         return letters.withColumn("block", F.col("block") % blocks)
@@ -58,7 +58,7 @@ def by_question(tables: Mapping[str, DataFrame], step: Step, size: Size, workspa
     with posting(spark, wrapped) as (posted, rows):
         if size.holds(rows):
             letters = workspace.keep(post.handle(Exchange(spark, size.tasks).deliver(posted), partial(_run_step, step)))
-            return Shuffled(letters, size, post.read_on_driver(letters.where(F.col("kind") == "summary")))
+            return Shuffled(letters, size, post.read_on_driver(post.only(letters, "summary")))
     # The size came from an estimate, and a part must fit in memory.
     return by_question(tables, step, size.grown_for(rows), workspace)
 
