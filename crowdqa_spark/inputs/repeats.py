@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crowdqa_spark.engine.block import Array
+from crowdqa_spark.engine.codes import NULL, encode_sorted
 from crowdqa_spark.inputs.source import Reason
 
 
@@ -20,17 +21,17 @@ def losers(pairs: Array, choice: Array, details: pa.Table) -> dict[Reason, Array
 
     `details` has their `answered_at`, if the log does, and then whatever else may tell equal answers apart.
     """
-    distinct, pair = np.unique(pairs, return_inverse=True)
-    ranks = [pc.rank(c, null_placement="at_start", tiebreaker="dense").to_numpy() for c in details.columns]
+    _, pair = np.unique(pairs, return_inverse=True)
+    ranks = [encode_sorted(column).codes for column in details.columns]
     may_be_latest = np.ones(len(pair), bool)
     if "answered_at" in details.column_names:  # a row with no time may be the latest
-        time = ranks[0].astype(np.int64)
-        may_be_latest = (time == _highest(time, pair)) | details["answered_at"].is_null().to_numpy()
+        time = ranks[0]
+        may_be_latest = (time == _highest(time, pair)) | (time == NULL)
     latest_choice = _highest(np.where(may_be_latest, choice, -1), pair)
     conflicting = _highest(may_be_latest & (choice != latest_choice), pair)
     order = np.lexsort([*reversed(ranks), may_be_latest, pair])
     beaten = ~conflicting
-    beaten[order[np.cumsum(np.bincount(pair, minlength=len(distinct))) - 1]] = False
+    beaten[order[np.cumsum(np.bincount(pair)) - 1]] = False
     return {
         Reason.CONFLICTING: conflicting,
         Reason.REPEATED: beaten & (choice == latest_choice),
