@@ -36,6 +36,9 @@ def reshape(answers: DataFrame, shape: str, show: Show) -> DataFrame:
         return rest.union(spark.range(show.answers // 10).select(F.lit(-1), "id", letter))
     if shape == "hot_participant":
         return answers.union(spark.range(show.questions).select("id", F.lit(-1), letter))
+    if shape == "untidy":
+        scattered = answers.withColumns({name: F.xxhash64(name) for name in ("question_id", "participant_id")})
+        return scattered.union(scattered.sample(0.02, SEED)).repartition(8, F.xxhash64("question_id", "participant_id"))
     if shape == "uuid":
         return answers.withColumns({name: _uuid(name) for name in ("question_id", "participant_id")})
     return answers

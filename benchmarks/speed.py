@@ -110,8 +110,8 @@ def skew(bench: Bench) -> None:
 
 
 def readers(bench: Bench) -> None:
-    """10M answers as one CSV file, and with UUIDs for ids, against parquet with integers."""
-    for shape in ("csv", "uuid"):
+    """10M answers as one CSV file, with UUIDs, and shuffled with random ids and repeats, against plain parquet."""
+    for shape in ("csv", "uuid", "untidy"):
         _compare(shape, bench.run(bench.log(10, shape)), "usual", _usual(bench))
 
 

@@ -94,10 +94,7 @@ def _local_settings(small: bool) -> dict[str, str]:
         "spark.driver.memory": f"{heap // 2**20}m",
         "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} -Xms{heap // 2**21}m {compiler}",
         "spark.python.daemon.module": "crowdqa_spark.worker_daemon",
-        # Nothing crosses a network, and most of what moves is packed arrays.
-        "spark.shuffle.compress": "false",
-        "spark.shuffle.checksum.enabled": "false",
-        "spark.buffer.size": str(2**20),
+        "spark.buffer.size": str(2**20),  # most of what reaches Python is megabytes of packed arrays
         # glibc would hand each large array back to the system, and pay for fresh pages at the next one.
         "spark.executorEnv.MALLOC_MMAP_MAX_": "0",
         "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**30),
