@@ -34,7 +34,12 @@ def unwrap(letters: DataFrame, kind: str, schema: StructType) -> DataFrame:
 
 def join_parcels(parcels: dict[int, pa.Table]) -> Any:
     """A table, or None for no parcels. Text comes as dictionaries, and integers in narrow types."""
-    return pa.concat_tables(parcels.values(), promote_options="permissive") if parcels else None
+    if not parcels:
+        return None
+    table = pa.concat_tables(parcels.values(), promote_options="permissive")
+    # Codes that each suit their own dictionary may be too narrow for all the dictionaries together.
+    types = (pa.dictionary(pa.int32(), t.value_type) if pa.types.is_dictionary(t) else t for t in table.schema.types)
+    return table.cast(pa.schema(zip(table.column_names, types, strict=True)))
 
 
 def split(rows: pa.Table, by: str, blocks: int) -> Iterator[tuple[int, pa.Table]]:

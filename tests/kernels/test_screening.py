@@ -70,6 +70,19 @@ def test_screening_matches_a_plain_version(seed, name):
     assert counted == Counter((question, choice) for (question, _), choice in used.items())
 
 
+def test_parcels_join_though_their_texts_outnumber_each_ones_codes():
+    def parcel(number):
+        ids = [f"{number}-{n}" for n in range(100)]
+        rows = pa.table({"question_id": ids, "participant_id": ids, "choice": [None, *ids[1:]], "confidence": ids})
+        return dict(parcels.split(rows, "question_id", 1))[0]
+
+    found, _ = screen(
+        Scale.of(None), {"answers": parcels.join_parcels({number: parcel(number) for number in range(3)})}
+    )
+    assert found["answers"].num_rows == 297
+    assert found["set_aside"]["question_id"].to_pylist() == ["0-0", "1-0", "2-0"]
+
+
 @pytest.mark.parametrize("column", NAMES[:3])
 def test_a_part_with_a_blank_column_is_all_set_aside(column):
     rows = pa.table({name: pa.array([None if name == column else "x"] * 2, pa.string()) for name in NAMES[:3]})
