@@ -22,7 +22,7 @@ from measure import CROWD_KIT, CROWDQA, PEERS, Measured, measure
 from standalone import ROOT, local_submit, standalone
 
 MILLION = 1_000_000
-ROUNDS = ("--method", "pm", "--set", "engine.blocks=4", "--set", "fit.tolerance=0", "--set", "fit.max_rounds=19")
+ROUNDS = ("--set", "engine.blocks=4", "--set", "fit.tolerance=0", "--set", "fit.max_rounds=19")
 API = """
 import sys, crowdqa_spark as cq
 from crowdqa_spark.session import start_session
@@ -83,7 +83,7 @@ def ds(bench: Bench) -> None:
 def rounds(bench: Bench) -> None:
     """A pm round at 10M answers: four blocks against row-level joins."""
     log = bench.log(10)
-    ours = _round_seconds(bench.run(log, *ROUNDS))
+    ours = _round_seconds(bench.run(log, "--method", "pm", *ROUNDS))
     theirs = float(measure(sys.executable, PEERS, "row_level_pm", log / "answers").lines[-1][1].split()[-1])
     print(f"  row-level joins {theirs:.2f} s, four blocks {ours:.2f} s: {theirs / ours:.1f} times")
 
@@ -116,8 +116,8 @@ def readers(bench: Bench) -> None:
 
 
 def executors(bench: Bench) -> None:
-    """A pm round on a standalone cluster, with one executor and with two. Each is held to a core of its own."""
-    for millions in (10, 50):
+    """A round on a standalone cluster, with one executor and with two. Each is held to a core of its own."""
+    for method, millions in (("pm", 10), ("pm", 50), ("auto", 50)):
         seconds = []
         for workers in (1, 2):
             with standalone(bench.fresh().parent, workers, "3g") as cluster:
@@ -125,8 +125,9 @@ def executors(bench: Bench) -> None:
                     for thread in psutil.Process(worker.pid).threads():  # any of them may start the executor
                         os.sched_setaffinity(thread.id, [core])
                 job = [*cluster.submit, ROOT / "jobs/nightly.py"]
-                seconds.append(_round_seconds(bench.run(bench.log(millions), *ROUNDS, by=job)))
-        print(f"  {millions}M: one {seconds[0]:.2f} s, two {seconds[1]:.2f} s: {seconds[0] / seconds[1]:.2f} times")
+                seconds.append(_round_seconds(bench.run(bench.log(millions), "--method", method, *ROUNDS, by=job)))
+        one, two = seconds
+        print(f"  {method}, {millions}M: one {one:.2f} s, two {two:.2f} s: {one / two:.2f} times")
 
 
 def report(bench: Bench) -> None:
@@ -199,7 +200,7 @@ def _with_keys(bench: Bench, *options: object) -> Measured:
 
 
 def _round_seconds(run: Measured) -> float:
-    ends = [at for at, line in run.lines if "pm: round" in line]
+    ends = [at for at, line in run.lines if ": round " in line]
     return statistics.median(later - earlier for earlier, later in pairwise(ends))
 
 

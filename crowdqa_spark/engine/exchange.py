@@ -19,22 +19,25 @@ class Exchange:
         self.partitions = partitions
         by_partition = _addresses(spark, partitions) if partitions > 1 else [[0, 1]]
         self._address = {
-            name: F.lit([found[index] for found in by_partition])[F.col("block") % partitions]
-            .cast("long")
-            .alias("address")
+            name: F.lit([found[index] for found in by_partition])[F.col("block") % partitions].cast("long")
             for index, name in enumerate(("blocks", "mail"))
         }
+        # Made once: while the driver builds a round's plan, every executor waits.
+        self._columns = {name: F.col(name) for name in COLUMNS}
+        self._same_address = F.col("address") == F.col("mail_address")
+        self._either = {name: F.coalesce(name, f"mail_{name}") for name in COLUMNS}
 
-    def deliver(self, letters: DataFrame, address: str = "mail") -> DataFrame:
-        return letters.select(*COLUMNS, self._address[address]).repartition(self.partitions, "address")
+    def deliver(self, letters: DataFrame, address: str = "mail", prefix: str = "") -> DataFrame:
+        columns = {**self._columns, "address": self._address[address]}
+        addressed = letters.select(*(column.alias(prefix + name) for name, column in columns.items()))
+        return addressed.repartition(self.partitions, f"{prefix}address")
 
     def settle(self, blocks: DataFrame) -> DataFrame:
         return self.deliver(blocks, "blocks").sortWithinPartitions("address").localCheckpoint()
 
     def meet(self, settled: DataFrame, mail: DataFrame) -> DataFrame:
-        delivered = self.deliver(mail).toDF(*(f"mail_{name}" for name in (*COLUMNS, "address")))
-        joined = settled.hint("merge").join(delivered, F.col("address") == F.col("mail_address"), "full")
-        return joined.selectExpr(*(f"coalesce({name}, mail_{name}) AS {name}" for name in COLUMNS))
+        joined = settled.hint("merge").join(self.deliver(mail, prefix="mail_"), self._same_address, "full")
+        return joined.select(*(column.alias(name) for name, column in self._either.items()))
 
 
 def _addresses(spark: SparkSession, partitions: int) -> list[list[int]]:

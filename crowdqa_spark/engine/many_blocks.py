@@ -48,8 +48,9 @@ class ManyBlocks:
         fits, mail = self.saved
         with ExitStack() as blocks_held, ExitStack() as mail_held:
             questions, participants = self._build_blocks(blocks_held)
+            blocks = only(questions, "question_block"), only(participants, "participant_block")
             while not all(fit.finished for fit in fits):
-                mail = self._round(questions, participants, mail, fits).localCheckpoint(eager=False)
+                mail = self._round(*blocks, mail, fits).localCheckpoint(eager=False)
                 previous = mail_held.pop_all()
                 mail_held.callback(drop_checkpoint, mail)
                 with previous:
@@ -71,11 +72,11 @@ class ManyBlocks:
 
     def _round(self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit]) -> DataFrame:
         weights = post.handle(
-            self.exchange.meet(only(participants, "participant_block"), only(mail, "evidence", "participant_state")),
+            self.exchange.meet(participants, only(mail, "evidence", "participant_state")),
             partial(block_steps.weigh_participants, fits),
         )
         return post.handle(
-            self.exchange.meet(only(questions, "question_block"), weights.union(only(mail, "question_state"))),
+            self.exchange.meet(questions, weights.union(only(mail, "question_state"))),
             partial(block_steps.score_questions, fits),
         )
 
