@@ -13,7 +13,7 @@ from crowdqa_spark.evaluation import accuracy, agreement, review
 from crowdqa_spark.frames import union_all
 from crowdqa_spark.groups import rules
 from crowdqa_spark.groups.memberships import study_apps
-from crowdqa_spark.inputs import ids
+from crowdqa_spark.inputs import choices, ids
 from crowdqa_spark.inputs.census import refuse_rival_keys
 from crowdqa_spark.inputs.questions import one_row_each
 from crowdqa_spark.inputs.reading import adopt_frame
@@ -145,7 +145,9 @@ def evaluate(verdicts: DataFrame, questions: Frame, by: str | None = "level") ->
     if not keys.isEmpty() and keys.join(given, "question_id", "left_semi").isEmpty():
         raise ids.no_match("question_id", (source.name, source.rows), ("the verdicts", verdicts))
     asked = keys.crossJoin(given.select(*within).distinct()) if within else keys
-    table = accuracy.accuracy(asked.join(given, [*within, "question_id"], "left"), within, segment)
+    key = choices.among_own(F.col("correct_choice"), F.array("choice"), given.schema["choice"].dataType)
+    judged = asked.join(given, [*within, "question_id"], "left").withColumn("key", key)
+    table = accuracy.accuracy(choices.with_matching_keys(judged), within, segment)
     return table.withColumnRenamed("topic", by) if by and has_own_column else table
 
 

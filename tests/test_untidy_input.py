@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 from pyspark.sql import functions as F
-from support import ANSWERS, CROWD_METHODS, by_method, frame, log, rows_of, verdicts_of
+from support import ANSWERS, CROWD_METHODS, by_method, frame, log, published, rows_of, verdicts_of
 
 import crowdqa_spark as cq
 
@@ -200,3 +200,44 @@ def test_too_many_choices_on_one_question_are_refused(spark):
     answers = spark.range(10_001).selectExpr("1 AS question_id", "id AS participant_id", "id AS choice")
     with pytest.raises(cq.Refusal, match="10,001 different choices"):
         cq.aggregate(answers, "mv")
+
+
+@pytest.mark.parametrize("others", [0, 60], ids=["shared choices", "choices of their own"])
+def test_keys_match_choices_however_accents_are_stored(spark, crowdqa, tmp_path, others):
+    rows = rows_of("q1: a=\u00e9 b=\u00e9 c=x; q2: a=e\u0301 b=e\u0301 c=e\u0301; q3: a=\u00f1; q4: a=x")
+    answers = frame(spark, [*rows, *((f"o{n}", "a", f"c{n}") for n in range(others))], ANSWERS)
+    keys = [("q1", "\u00e9"), ("q2", "\u00c9"), ("q3", "n\u0303"), ("q4", "\u00e9")]
+    questions = frame(spark, keys, "question_id string, correct_choice string")
+    with cq.aggregate(answers, "mv", questions=questions) as result:
+        overall = cq.evaluate(result.verdicts, questions, by=None).head()
+    assert (overall["questions"], overall["correct"]) == (4, 3)
+    for name, table in {"answers": answers, "questions": questions}.items():
+        table.write.parquet(str(tmp_path / name))
+    inputs = ("--answers", tmp_path / "answers", "--questions", tmp_path / "questions")
+    crowdqa("run", *inputs, "--method", "mv", "--out", tmp_path / "out")
+    assert [(row["questions"], row["correct"]) for row in published(tmp_path / "out", "accuracy")] == [(4, 3)]
+
+
+def test_a_greek_choice_is_one_in_any_case_and_rows_set_aside_keep_their_spelling(spark):
+    answers = log(spark, "q1: a=Λαθος b=Λαθος c=ΛΑΘΟΣ d=x; q2: a=ΛΑΘΟΣ b=e\u0301 c=Λαθος")
+    questions = spark.createDataFrame([("q2", "on offer")], "question_id string, `choice_\u00e9` string")
+    with cq.aggregate(answers, "mv", questions=questions, settings={"gates.max_malformed_share": 1}) as result:
+        verdicts = by_method(result.verdicts)["mv"]
+        assert sorted(row["choice"] for row in result.set_aside.collect()) == ["ΛΑΘΟΣ", "Λαθος"]
+    assert verdicts["q1"]["scores"] == pytest.approx({"Λαθος": 3 / 4, "x": 1 / 4})
+    assert verdicts["q2"]["choice"] == "e\u0301"
+
+
+def test_minus_zero_is_zero(spark):
+    rows = [("q1", "a", 0.0), ("q1", "b", 0.5), ("q1", "c", -0.0), ("q2", "a", -0.0), ("q2", "b", 0.5)]
+    answers = frame(spark, [*rows, ("q2", "c", -0.0)], "question_id string, participant_id string, choice double")
+    for by_question in verdicts_of(answers, ["mv", "pm", "ds"]).values():
+        assert [row["choice"] for row in by_question.values()] == [0, 0]
+
+
+def test_an_offered_label_stands_for_every_choice_that_matches_it(spark):
+    answers = log(spark, "q1: a=3 b=3 c=4; q2: a=3.0 b=3.0 c=4; q3: a=x")
+    offers = [(question, "three", "four") for question in ("q1", "q2")]
+    questions = frame(spark, offers, "question_id string, choice_3 string, choice_4 string")
+    verdicts = verdicts_of(answers, "pm", questions=questions)["pm"]
+    assert [verdicts[question]["choice"] for question in ("q1", "q2", "q3")] == ["3", "3.0", "x"]

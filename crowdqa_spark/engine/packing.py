@@ -140,10 +140,12 @@ class _Sheet:
 
 def _cells(question: Array, choice: Array, choices: int, offered: Array | None) -> tuple[Array, Array, Array]:
     """Each cell's question and choice, and each answer's cell."""
+    assert choice.min() >= 0, "an answer is not among the log's choices"
     pair = question.astype(np.int64) * choices + choice
     if offered is None:
         pairs, cell = np.unique(pair, return_inverse=True)
         return *np.divmod(pairs, choices), cell
+    assert offered.ravel()[pair].all(), "an answer is not on offer, and would count for its neighbour"
     return *np.divmod(np.flatnonzero(offered), choices), (np.cumsum(offered, dtype=np.int32) - 1)[pair]
 
 

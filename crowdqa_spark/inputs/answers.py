@@ -44,17 +44,17 @@ def sort_rows(
     rows = source.rows.select(*(name for name in (*ROW_COLUMNS, "reason") if name in source.rows.columns))
     types = {field.name: field.dataType for field in rows.schema}
 
-    def screened(answers: DataFrame) -> shuffle.Shuffled:
+    def screened(answers: DataFrame, size: Size) -> shuffle.Shuffled:
         tables = {"answers": answers} | ({} if offered is None else {"offered": offered})
         return shuffle.by_question(tables, partial(screen, scale), size, workspace)
 
-    shuffled = screened(rows)
+    shuffled = screened(rows, size)
     if choices.may_have_variants(_given_choices(shuffled.summaries), types["choice"]):
         uses = shuffled.table("uses", schema_of(choice=types["choice"], folded=T.StringType(), count=T.LongType()))
         variants = workspace.keep(choices.variants(uses))
         if count := variants.count():
             # A choice's usual spelling is only known once all parts are counted.
-            first, shuffled = shuffled, screened(choices.respell(rows, variants, count))
+            first, shuffled = shuffled, screened(choices.respell(rows, variants, count), shuffled.size)
             first.letters.unpersist()
 
     findings: list[Findings] = shuffled.summaries

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from crowdqa_spark.frames import beside_the_log
+from crowdqa_spark.frames import beside_the_log, look_up
 
 OFFERED_PREFIX = "choice_"
 MOST_CLASSES = 50
@@ -18,9 +17,9 @@ MOST_CHOICES_PER_QUESTION = 10_000
 _WHOLE_NUMBER = r"^(-?[0-9]+)\.0$"
 
 
-def folded(choices: pa.Array) -> pa.Array:
+def folded(choice: Any) -> str:
     """What tells one choice from another, whatever its case, and however its accents are stored."""
-    return pc.utf8_lower(pc.utf8_normalize(choices.cast(pa.string()), "NFD"))
+    return normalize("NFC", str(choice).lower())
 
 
 def key_text(choice: Column) -> Column:
@@ -30,18 +29,41 @@ def key_text(choice: Column) -> Column:
 
 
 def comparable(choice: Any) -> str:
-    """`key_text`, for a value on the driver."""
-    return re.sub(_WHOLE_NUMBER, r"\1", str(choice).lower())
+    """`key_text` in Python, which unlike Spark can also see past how accents are stored."""
+    return re.sub(_WHOLE_NUMBER, r"\1", folded(choice))
 
 
 def by_comparable(choices: list[Any]) -> dict[str, Any]:
     return {comparable(choice): choice for choice in choices}
 
 
+def among_classes(label: Column, classes: list[Any]) -> Column:
+    """The class that a label from another table names, or null. There must be some classes."""
+    named = by_comparable(classes)
+    return look_up(key_text(label), named | {normalize("NFD", text): choice for text, choice in named.items()})
+
+
+def among_own(label: Column, choices: Column, choice_type: T.DataType) -> Column:
+    """The one of a question's own `choices` that a label names, or null."""
+    return F.udf(_named_by, choice_type, useArrow=False)(label, F.when(label.isNotNull(), choices))
+
+
+def with_matching_keys(rows: DataFrame) -> DataFrame:
+    """`key` is the choice that `correct_choice` names. Where Spark cannot see that they are one, it stands for both."""
+    if not rows.schema["correct_choice"].dataType == rows.schema["key"].dataType == T.StringType():
+        return rows
+    given, key = F.col("correct_choice"), F.col("key")
+    return rows.withColumn("correct_choice", F.when(key_text(given) != key_text(key), key).otherwise(given))
+
+
+def _named_by(label: Any, choices: list[Any] | None) -> Any:
+    return by_comparable(choices).get(comparable(label)) if choices else None
+
+
 def may_have_variants(given: list[Any], choice_type: T.DataType) -> bool:
     """`given` are the log's choices, or more than MOST_CLASSES of them."""
     is_text = isinstance(choice_type, T.StringType)
-    return is_text and (len(given) > MOST_CLASSES or len(folded(pa.array(given, pa.string())).unique()) < len(given))
+    return is_text and (len(given) > MOST_CLASSES or len(set(map(folded, given))) < len(given))
 
 
 def variants(uses: DataFrame) -> DataFrame:
@@ -52,9 +74,9 @@ def variants(uses: DataFrame) -> DataFrame:
 
 
 def respell(answers: DataFrame, variants: DataFrame, count: int) -> DataFrame:
-    """`count` is the number of `variants`."""
+    """`count` is the number of `variants`. Each row keeps its own spelling in `as_given`."""
     respelled = answers.join(beside_the_log(variants, count), "choice", "left")
-    return respelled.withColumn("choice", F.coalesce("usual", "choice")).select(*answers.columns)
+    return respelled.withColumns({"as_given": F.col("choice"), "choice": F.coalesce("usual", "choice")}).drop("usual")
 
 
 def offered_columns(columns: Sequence[str]) -> dict[str, Column]:

@@ -6,8 +6,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
-from crowdqa_spark.frames import look_up
-from crowdqa_spark.inputs.choices import by_comparable, comparable, key_text, offered_columns
+from crowdqa_spark.inputs.choices import (
+    among_classes,
+    among_own,
+    comparable,
+    key_text,
+    offered_columns,
+    with_matching_keys,
+)
 
 _ABSENT = {"correct_choice": "string", "level": "int", "topic": "string", "program_id": "int"}
 
@@ -50,12 +56,10 @@ def make_sheet(ballots: DataFrame, questions: DataFrame | None, classes: list[An
         sheet = sheet.withColumns({"rival_keys": F.lit(None).cast("array<string>"), "listed": F.lit(False)})
     else:
         sheet = sheet.join(questions, "question_id", "full")
-    wanted = key_text(F.col("correct_choice"))
+    given, choice_type = F.col("correct_choice"), cast(ArrayType, ballots.schema["choices"].dataType).elementType
     if questions is None:
         key = F.lit(None)
-    elif classes:
-        key = look_up(wanted, by_comparable(classes))
     else:
-        key = F.get(F.filter("choices", lambda choice: key_text(choice) == wanted), 0)
-    key = key.cast(cast(ArrayType, ballots.schema["choices"].dataType).elementType)
-    return sheet.withColumns({"votes": F.coalesce("votes", F.lit(0)), "key": key})
+        key = among_classes(given, classes) if classes else among_own(given, F.col("choices"), choice_type)
+    sheet = sheet.withColumns({"votes": F.coalesce("votes", F.lit(0)), "key": key.cast(choice_type)})
+    return sheet if questions is None else with_matching_keys(sheet)

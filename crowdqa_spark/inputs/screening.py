@@ -41,9 +41,8 @@ def screen(scale: Scale, tables: dict[str, pa.Table]) -> tuple[dict[str, pa.Tabl
     reason = _faults(rows, question, participant, choice, tables.get("offered"))
     usable = _usable(reason)
     uses = np.bincount(choice.codes[usable], minlength=len(choice.values))
-    given = pa.table({"choice": choice.values, "folded": folded(choice.values), "count": uses}).filter(
-        pa.array(uses > 0)
-    )
+    spellings = pa.array(map(folded, choice.values.to_pylist()), pa.string())
+    given = pa.table({"choice": choice.values, "folded": spellings, "count": uses}).filter(pa.array(uses > 0))
 
     details = {name: rows[name] for name in ("answered_at", "response_ms") if name in rows.column_names}
     reading = Reading()
@@ -62,6 +61,7 @@ def screen(scale: Scale, tables: dict[str, pa.Table]) -> tuple[dict[str, pa.Tabl
         found["answers"] = pa.table(kept | others)
     if len(unused):
         as_given = {name: rows[name].take(unused) for name in rows.column_names}
+        as_given["choice"] = as_given.pop("as_given", as_given["choice"])
         reasons = Coded(pa.array(map(str, REASONS)), reason[unused]).to_arrow()
         found["set_aside"] = pa.table({name: _plain(column) for name, column in as_given.items()} | {"reason": reasons})
     counts = {str(REASONS[index]): count for index, count in enumerate(np.bincount(reason[unused]).tolist()) if count}

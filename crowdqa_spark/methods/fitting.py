@@ -1,5 +1,6 @@
 """Runs all the fitted methods of a run through the engine, in one pass over the log."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -145,7 +146,9 @@ def _number_of(name: str, values: list[Any]) -> Column:
 
 def _offered_bits(columns: list[str], classes: list[Any]) -> Column | None:
     """Bit i says that the question offers class i. Null where it lists no choices."""
-    bit = {comparable(choice): 1 << index for index, choice in enumerate(classes)}
+    bit: Counter[str] = Counter()
+    for index, choice in enumerate(classes):
+        bit[comparable(choice)] += 1 << index  # the label 3 offers both "3" and "3.0"
     texts = {comparable(label): text for label, text in offered_columns(columns).items() if comparable(label) in bit}
     if not texts:
         return None

@@ -10,7 +10,6 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.frames import look_up
 from crowdqa_spark.inputs import choices, ids
 from crowdqa_spark.inputs.source import Source
 from crowdqa_spark.methods.method import Context
@@ -104,7 +103,7 @@ def _given_hits(source: Source, context: Context) -> DataFrame:
 def _as_choice(label: Column, context: Context) -> Column:
     """A label in the answers' type and spelling."""
     kind = context.checked.answers.schema["choice"].dataType
-    spellings = choices.by_comparable(context.checked.classes)
-    known = look_up(choices.key_text(label), spellings) if spellings else F.lit(None)
+    classes = context.checked.classes
+    known = choices.among_classes(label, classes) if classes else F.lit(None)
     castable = F.lit(True) if kind.typeName() == "string" else label.cast("string").rlike(r"^-?\d{1,18}$")
     return F.coalesce(known.cast(kind), F.when(castable, label.cast(kind)))

@@ -69,8 +69,8 @@ class Typing:
         if kind is not Kind.TEXT and isinstance(stored, T.IntegralType):
             return value
         if kind is Kind.CHOICE and isinstance(stored, T.BooleanType | T.FractionalType):
-            # By way of text, a 32-bit 0.1 stays 0.1.
-            return value if isinstance(stored, T.BooleanType) else value.cast("string").cast("double")
+            # By way of text, a 32-bit 0.1 stays 0.1. Adding 0 turns -0 into 0, which Arrow would tell apart.
+            return value if isinstance(stored, T.BooleanType) else value.cast("string").cast("double") + 0.0
         if kind in (Kind.ID, Kind.CHOICE) and self._was_floated(field.name):
             return F.regexp_replace(value, _FLOATED_INTEGER, "$1")
         return as_text(value, stored)
