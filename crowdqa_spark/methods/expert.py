@@ -63,7 +63,7 @@ class Expert(Model):
         }
 
     def participant_step(self, people: People, evidence: Array | None, state: Any, shared: Shared) -> ParticipantStep:
-        """The state is the evidence behind the last weights."""
+        """The state is the evidence behind the last weights, in the rounds that keep a share of it."""
         if evidence is None:
             return ParticipantStep(self.newcomer_weights(people, shared))
         if inertia := _inertia(shared["round"] - 1):
@@ -82,7 +82,8 @@ class Expert(Model):
             surprise[known], information[known], variance, float(shared["outliers"])
         )
         boost = (evidence[:, 2:] / people.answers[:, None]).astype(np.float32)
-        return ParticipantStep(np.column_stack([prior + move, uncertainty, boost]), evidence, sums)
+        state = evidence if _inertia(shared["round"]) else None
+        return ParticipantStep(np.column_stack([prior + move, uncertainty, boost]), state, sums)
 
     def newcomer_weights(self, people: People, shared: Shared) -> Array:
         weights = np.zeros((len(people.answers), 2 + int(shared["has_confidence"])), np.float32)

@@ -31,8 +31,8 @@ class Store:
         counter = Observation()
         writer = table.observe(counter, F.count("*").alias("rows")).write
         # Scores and weights seldom repeat, and parquet spends most of its time finding that out.
-        texts = {f"{_DICTIONARY}#{name}": "true" for name, kind in table.dtypes if kind == "string"}
-        writer = writer.options(**{_DICTIONARY: "false"}, **texts)
+        repeating = [name for name, kind in table.dtypes if kind == "string"] + ["scores.key_value.key"]
+        writer = writer.options(**{_DICTIONARY: "false"}, **{f"{_DICTIONARY}#{name}": "true" for name in repeating})
         (writer.partitionBy("method") if name in PARTITIONED_BY_METHOD else writer).parquet(path)
         return int(counter.get["rows"])
 
