@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -49,3 +50,12 @@ def measure(*command: object) -> Measured:
     if status:
         raise RuntimeError("\n".join(line for _, line in lines[-40:]))
     return Measured(time.monotonic() - started, peaks[0], peaks[1], lines)
+
+
+def count_jobs(*command: object) -> int:
+    """In a run of its own, since Spark's event log takes time."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"enabled": "true", "dir": folder, "compress": "false", "rolling.enabled": "false"}
+        options = " ".join(f"-Dspark.eventLog.{name}={value}" for name, value in settings.items())
+        measure("env", f"SPARK_SUBMIT_OPTS={options}", *command)
+        return next(Path(folder).glob("local-*")).read_text().count('"Event":"SparkListenerJobStart"')

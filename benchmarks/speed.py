@@ -18,7 +18,7 @@ from typing import Annotated
 import pandas
 import psutil
 import typer
-from measure import CROWD_KIT, CROWDQA, PEERS, Measured, measure
+from measure import CROWD_KIT, CROWDQA, PEERS, Measured, count_jobs, measure
 from standalone import ROOT, local_submit, standalone
 
 MILLION = 1_000_000
@@ -92,8 +92,10 @@ def millionaire(bench: Bench) -> None:
     """The real Millionaire data, every method and the report, against a bare Spark majority vote."""
     data = ROOT.parent / "shared" / "data" / "millionaire"
     inputs = ("--answers", data / "answers.parquet", "--questions", data / "questions.parquet")
-    ours = measure(*CROWDQA, "run", *inputs, "--method", "all", "--out", bench.fresh())
+    run = (*CROWDQA, "run", *inputs, "--method", "all", "--out")
+    ours = measure(*run, bench.fresh())
     _compare("crowdqa", ours, "bare vote", measure(sys.executable, PEERS, "bare_vote", inputs[1], bench.fresh()))
+    print(f"  Spark jobs: {count_jobs(*run, bench.fresh())}")
 
 
 def growth(bench: Bench) -> None:
