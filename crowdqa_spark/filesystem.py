@@ -51,6 +51,14 @@ class FileSystem:
             return str(resolved.toString())
         return f"file:{self._gateway.jvm.java.io.File(resolved.toUri().getPath()).getCanonicalPath()}"
 
+    def make_local_folder(self, path: str) -> str | None:
+        """Make a folder on a disk or mount, and give its plain path. On other file systems, do nothing."""
+        system, target = self._open(path)
+        if system.getUri().getScheme() != "file":
+            return None
+        system.mkdirs(target)
+        return str(self._gateway.jvm.java.io.File(target.toUri().getPath()).getAbsolutePath())
+
     def exists(self, path: str) -> bool:
         system, target = self._open(path)
         return bool(system.exists(target))

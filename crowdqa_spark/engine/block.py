@@ -22,15 +22,6 @@ Array = NDArray[Any]
 # Confidence is a whole number from 0 to SUREST, which 2 to 7 evenly spaced grades divide exactly.
 SUREST = 120
 NO_KEY = -1
-# Top scores this close, relative to the higher one, are a tie.
-TIE_TOLERANCE = 1e-6
-UNDECIDED = -1
-
-
-def winners(scores: Array) -> Array:
-    """The slot with the top score along axis 1, or UNDECIDED where it is shared."""
-    leaders = (scores >= scores.max(axis=1, keepdims=True).astype(np.float64) * (1 - TIE_TOLERANCE)).sum(axis=1)
-    return np.where(leaders == 1, scores.argmax(axis=1), UNDECIDED)
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,14 @@ from scipy import sparse
 from crowdqa_spark.engine.block import Array
 from crowdqa_spark.engine.fit import Fit, Movement
 from crowdqa_spark.engine.packing import Layout, ParticipantBlock, QuestionBlock, pack_participants, pack_questions
+from crowdqa_spark.engine.parcels import join_parcels
 from crowdqa_spark.engine.post import Inbox, Letter
-from crowdqa_spark.engine.results import participant_results, question_results
+from crowdqa_spark.engine.results import by_method, given_results, participant_results, question_results
 
 
 def build_question_block(layout: Layout, number: int, inbox: Inbox) -> Iterator[Letter]:
+    if inbox["tallies"]:
+        yield Letter(number, "given", number, by_method(join_parcels(inbox.pop("tallies"))))
     if not inbox["answers"]:
         return
     packed, names, roster = pack_questions(inbox, layout)
@@ -75,9 +78,13 @@ def score_questions(fits: list[Fit], number: int, inbox: Inbox) -> Iterator[Lett
 
 
 def finish_questions(layout: Layout, fits: list[Fit], number: int, inbox: Inbox) -> Iterator[Letter]:
-    packed: QuestionBlock = inbox["question_block"][number]
+    given = inbox["given"].get(number, {})
+    yield from given_results(number, given)
+    if not inbox["question_block"]:  # nobody answered its questions
+        return
+    packed, names = inbox["question_block"][number], inbox["question_names"][number]
     finals = [inbox["question_state"][number][index] for index in range(len(fits))]
-    tables, agreement = question_results(number, packed, inbox["question_names"][number], layout, fits, finals)
+    tables, agreement = question_results(number, packed, names, layout, given, fits, finals)
     yield from tables
     yield from _to_homes(packed, "agreement", number, agreement)
 

@@ -83,8 +83,9 @@ class ManyBlocks:
     def _finish(
         self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit], held: ExitStack
     ) -> DataFrame:
+        blocks = only(questions, "question_block", "question_names", "given")
         scored = post.handle(
-            self.exchange.meet(only(questions, "question_block", "question_names"), only(mail, "question_state")),
+            self.exchange.meet(blocks, only(mail, "question_state")),
             partial(block_steps.finish_questions, self.layout, fits),
         ).localCheckpoint()
         held.callback(drop_checkpoint, scored)

@@ -11,7 +11,8 @@ from pyspark.sql import DataFrame
 from crowdqa_spark.engine import post
 from crowdqa_spark.engine.fit import Fit, fit_in_memory
 from crowdqa_spark.engine.packing import Layout, pack_participants, pack_questions
-from crowdqa_spark.engine.results import participant_results, question_results
+from crowdqa_spark.engine.parcels import join_parcels
+from crowdqa_spark.engine.results import by_method, given_results, participant_results, question_results
 from crowdqa_spark.progress import PREFIX, log
 from crowdqa_spark.workspace import Workspace
 
@@ -38,7 +39,9 @@ def _fit_all(layout: Layout, fits: list[Fit], show_rounds: bool, _: int, inbox: 
         weighed.append(last_weights)
         scored.append((last_scores.scores, last_scores.state))
     yield post.Letter(0, "fits", 0, finished)
-    tables, agreement = question_results(0, packed, names, layout, finished, scored)
+    given = by_method(join_parcels(inbox["tallies"]))
+    tables, agreement = question_results(0, packed, names, layout, given, finished, scored)
+    yield from given_results(0, given)
     yield from tables
     yield from participant_results(0, residents.people, ids, finished, weighed, agreement)
 

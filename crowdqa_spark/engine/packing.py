@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from crowdqa_spark.engine.block import NO_KEY, SUREST, Array, Block, People
-from crowdqa_spark.engine.codes import encode, encode_sorted, positions, ranks, starts
+from crowdqa_spark.engine.codes import Coded, encode, encode_sorted, positions, ranks, starts
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.parcels import home_of, join_parcels
 from crowdqa_spark.engine.post import Inbox
@@ -23,7 +23,8 @@ class Layout:
     classes: list[Any]  # all the log's choices, or none where there are too many
     dense: bool  # a question has a cell for every class that it offers, given or not
     groups: int
-    votes: list[str]  # the methods whose verdicts are given
+    votes: list[str]  # the methods whose tallies are given
+    majority: str | None  # the name of the plain vote, if the blocks are to count it
     has_confidence: bool
 
 
@@ -45,8 +46,7 @@ class QuestionBlock:
 @dataclass(frozen=True)
 class QuestionNames:
     questions: pa.Array
-    choices: pa.Array  # per cell
-    verdicts: pa.Table | None  # of the methods that need no fit: method, question_id, choice
+    choices: pa.DictionaryArray  # per cell
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def pack_questions(inbox: Inbox, layout: Layout) -> tuple[QuestionBlock, Questio
         block, sheet.numbers("fold", NO_FOLD)[by_width], starts(np.bincount(home, minlength=layout.blocks))
     )
     roster = pa.table({"participant_id": participant_ids, "answers": np.bincount(participant)}).take(by_home)
-    names = QuestionNames(question_ids.take(by_width), choices.take(cell_choice), join_parcels(inbox["verdicts"]))
+    names = QuestionNames(question_ids.take(by_width), Coded(choices, cell_choice).to_arrow())
     return packed, names, roster
 
 

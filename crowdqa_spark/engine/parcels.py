@@ -1,4 +1,4 @@
-"""The two borders between tables and letters: rows go in as parcels of Arrow columns, and come out the same way."""
+"""The way from tables to letters: rows go in as parcels of Arrow columns."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -10,12 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql.types import StructType
 
 from crowdqa_spark.engine import post
 from crowdqa_spark.engine.block import Array
 from crowdqa_spark.engine.codes import encode, narrowed, starts
-from crowdqa_spark.frames import arrow_schema
 
 PIECE_ROWS = 1_000_000  # a task holds this many rows at a time, however long its partition
 PIECES_PER_TASK = 2**24
@@ -25,11 +23,6 @@ DRIVER = -1  # in place of a block
 def wrap(rows: DataFrame, kind: str, by: str, blocks: int) -> DataFrame:
     """Letters that take each row to the block of its id in column `by`, and tell the DRIVER how many rows they are."""
     return rows.mapInArrow(partial(_wrap, kind, by, blocks), post.SCHEMA)
-
-
-def unwrap(letters: DataFrame, kind: str, schema: StructType) -> DataFrame:
-    """Rows from letters that hold Arrow tables. A letter's parts must be in one partition."""
-    return post.only(letters, kind).mapInArrow(partial(_unwrap, arrow_schema(schema)), schema)
 
 
 def join_parcels(parcels: dict[int, pa.Table]) -> Any:
@@ -100,10 +93,3 @@ def _take(column: pa.Array, rows: pa.Array) -> pa.Array:
         return column.take(rows)
     used = pc.dictionary_encode(column.indices.take(rows))
     return pa.DictionaryArray.from_arrays(narrowed(used.indices), column.dictionary.take(used.dictionary), safe=False)
-
-
-def _unwrap(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for _, inbox in post.inboxes(batches):
-        for table in (table for by_sender in inbox.values() for table in by_sender.values()):
-            for batch in table.select(schema.names).to_batches(max_chunksize=100_000):
-                yield batch.cast(schema)

@@ -1,37 +1,34 @@
 """From finished fits back to ids: the Arrow tables that a block posts when the rounds are over."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
-from crowdqa_spark.engine.block import UNDECIDED, Array, Block, People, winners
-from crowdqa_spark.engine.codes import narrowed, positions
+from crowdqa_spark.engine.block import Array, Block, People
+from crowdqa_spark.engine.codes import encode_sorted, narrowed, positions, starts
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.model import ParticipantStep
 from crowdqa_spark.engine.packing import Layout, QuestionBlock, QuestionNames
 from crowdqa_spark.engine.post import Letter
+from crowdqa_spark.engine.posted import Posted
+from crowdqa_spark.engine.verdicts import UNDECIDED, decide, verdict_schema, winners
 from crowdqa_spark.frames import schema_of
 
 DESCRIPTIONS = ("weight", "skill", "skill_low", "skill_high")
 CHUNK_ANSWERS = 200_000
 NOBODYS_CHOICE = -2
+MAJORITY = -1  # the sender of its tallies, where the others have the number of their fit
 
 
-def schemas(answers: T.StructType) -> dict[str, T.StructType]:
+def tables(letters: DataFrame, answers: T.StructType) -> dict[str, Posted]:
     question, participant, choice = (answers[name].dataType for name in ("question_id", "participant_id", "choice"))
     text, number, whole = T.StringType(), T.DoubleType(), T.LongType()
     columns: dict[str, dict[str, T.DataType]] = {
-        "tallies": {
-            "method": text,
-            "question_id": question,
-            "choices": T.ArrayType(choice),
-            "weights": T.ArrayType(number),
-            "votes": whole,
-        },
         "participants": {
             "method": text,
             "participant_id": participant,
@@ -52,15 +49,39 @@ def schemas(answers: T.StructType) -> dict[str, T.StructType]:
             "votes": whole,
         },
     }
-    return {kind: schema_of(**types) for kind, types in columns.items()}
+    # Tallies are half the size of verdicts, so they are decided on their way out.
+    verdicts = Posted(letters, "tallies", verdict_schema(question, choice), decide)
+    return {"verdicts": verdicts} | {kind: Posted(letters, kind, schema_of(**types)) for kind, types in columns.items()}
+
+
+def by_method(tallies: pa.Table | None) -> dict[str, pa.Table]:
+    if tallies is None:
+        return {}
+    methods, method = encode_sorted(tallies["method"])
+    return {name: tallies.filter(pa.array(method == code)) for code, name in enumerate(methods.to_pylist())}
+
+
+def given_results(number: int, given: dict[str, pa.Table]) -> Iterator[Letter]:
+    """The tallies that came to a block leave with its own, under senders that no fit has."""
+    return (Letter(number, "tallies", MAJORITY - index, table) for index, table in enumerate(given.values(), 1))
 
 
 def question_results(
-    number: int, packed: QuestionBlock, names: QuestionNames, layout: Layout, fits: list[Fit], finals: list[Any]
+    number: int,
+    packed: QuestionBlock,
+    names: QuestionNames,
+    layout: Layout,
+    given: dict[str, pa.Table],
+    fits: list[Fit],
+    finals: list[Any],
 ) -> tuple[list[Letter], dict[str, Array]]:
     """The block's tables, and each method's `_agreement`. `finals` has each fit's last scores and question state."""
     block, letters = packed.block, []
-    agreement = {method: _agreement(block, _given_winners(block, names, method)) for method in layout.votes}
+    agreement = {method: _agreement(block, _given_winners(block, names, given.get(method))) for method in layout.votes}
+    if layout.majority:
+        counts = np.bincount(block.cell, minlength=block.cells)
+        letters.append(Letter(number, "tallies", MAJORITY, _majority_tallies(layout.majority, block, names, counts)))
+        agreement[layout.majority] = _agreement(block, _winners(block, counts))
     cell_fold = np.repeat(packed.fold, block.widths)
     for index, (fit, (scores, state)) in enumerate(zip(fits, finals, strict=True)):
         if (columns := fit.model.tabulate(block, state)) is not None:
@@ -72,17 +93,9 @@ def question_results(
             for other, (blind_scores, _) in zip(fits, finals, strict=True):
                 if other.method == fit.method and other.hidden_fold is not None:
                     scores = np.where(cell_fold == other.hidden_fold, blind_scores, scores)
-            starts = pa.array(block.cell_starts, pa.int32())
-            tallies = {
-                "method": _repeated(fit.method, block.questions),
-                "question_id": names.questions,
-                "choices": pa.ListArray.from_arrays(starts, names.choices),
-                "weights": pa.ListArray.from_arrays(starts, pa.array(scores)),
-                "votes": block.votes,
-            }
-            letters.append(Letter(number, "tallies", index, pa.table(tallies)))
-            won = [winners(scores[chunk.cells].reshape(-1, chunk.width)) for chunk in block.chunks(CHUNK_ANSWERS)]
-            agreement[fit.method] = _agreement(block, np.concatenate(won))
+            tallies = _tallies(fit.method, block, names, block.cell_starts, pa.array(scores))
+            letters.append(Letter(number, "tallies", index, tallies))
+            agreement[fit.method] = _agreement(block, _winners(block, scores))
     return letters, agreement
 
 
@@ -100,13 +113,13 @@ def participant_results(
             described[fit.method] = fit.model.describe(people, step, fit.shared)
         # Sparse weights are memberships, which a later run reads from its own inputs.
         if isinstance(step.weights, np.ndarray):
-            starts = pa.array(np.arange(len(ids) + 1) * step.weights.shape[1], pa.int32())
+            offsets = pa.array(np.arange(len(ids) + 1) * step.weights.shape[1], pa.int32())
             weights = {
                 "method": _repeated(fit.method, len(ids)),
                 "fold": pa.repeat(pa.scalar(fit.hidden_fold), len(ids)),
                 "participant_id": ids,
                 "parameters": pa.ListArray.from_arrays(
-                    starts, pa.array(step.weights.astype(np.float32, copy=False).ravel())
+                    offsets, pa.array(step.weights.astype(np.float32, copy=False).ravel())
                 ),
             }
             yield Letter(number, "weights", index, pa.table(weights))
@@ -123,6 +136,30 @@ def participant_results(
         yield Letter(number, "participants", index, pa.table(columns))
 
 
+def _tallies(method: str, block: Block, names: QuestionNames, cell_starts: Array, weights: pa.Array) -> pa.Table:
+    offsets = pa.array(cell_starts, pa.int32())
+    return pa.table(
+        {
+            "method": _repeated(method, block.questions),
+            "question_id": names.questions,
+            "choices": pa.ListArray.from_arrays(offsets, names.choices),
+            "weights": pa.ListArray.from_arrays(offsets, weights),
+            "votes": narrowed(pa.array(block.votes)),
+        }
+    )
+
+
+def _majority_tallies(method: str, block: Block, names: QuestionNames, counts: Array) -> pa.Table:
+    """A vote lists only the choices that somebody gave."""
+    chosen = counts > 0
+    shorter = replace(names, choices=names.choices.filter(chosen))
+    return _tallies(method, block, shorter, starts(chosen)[block.cell_starts], narrowed(pa.array(counts[chosen])))
+
+
+def _winners(block: Block, scores: Array) -> Array:
+    return np.concatenate([winners(scores[some.cells].reshape(-1, some.width)) for some in block.chunks(CHUNK_ANSWERS)])
+
+
 def _agreement(block: Block, winner: Array) -> Array:
     """For each participant, their answers that match the verdict, and their answers on decided questions."""
     verdict = np.repeat(winner.astype(np.int16), block.votes)
@@ -130,15 +167,14 @@ def _agreement(block: Block, winner: Array) -> Array:
     return np.column_stack([np.bincount(who, minlength=block.participants) for who in counted]).astype(np.int32)
 
 
-def _given_winners(block: Block, names: QuestionNames, method: str) -> Array:
-    winner = np.full(block.questions, UNDECIDED)
-    if names.verdicts is None:
+def _given_winners(block: Block, names: QuestionNames, tallies: pa.Table | None) -> Array:
+    winner, choices = np.full(block.questions, UNDECIDED), names.choices
+    if tallies is None:
         return winner
-    rows = names.verdicts.filter(pc.equal(names.verdicts["method"].cast(pa.string()), method))
+    rows = pa.Table.from_batches(map(decide, tallies.to_batches())).select(["question_id", "choice"]).drop_null()
     if not rows.num_rows:
         return winner
     question = positions(rows["question_id"], names.questions)
-    choices = pc.dictionary_encode(names.choices)
     wanted, answered = np.full(block.questions, -1), question >= 0
     wanted[question[answered]] = positions(rows["choice"], choices.dictionary)[answered]
     winner[question[answered]] = NOBODYS_CHOICE

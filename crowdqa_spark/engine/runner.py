@@ -9,6 +9,7 @@ from crowdqa_spark.engine import one_block, parcels, post, results
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.many_blocks import ManyBlocks
 from crowdqa_spark.engine.packing import Layout
+from crowdqa_spark.engine.posted import Posted
 from crowdqa_spark.engine.shuffle import Shuffled, posting
 from crowdqa_spark.workspace import Workspace
 
@@ -18,17 +19,17 @@ class EngineInput:
     log: Shuffled  # with a table of `answers`
     schema: StructType  # of those: question_id, participant_id, choice, and sureness where known
     questions: DataFrame | None  # one row an answered question: question_id, level, topic, key, fold, offered
-    verdicts: DataFrame | None  # the decided ones of the votes: method, question_id, choice
+    tallies: DataFrame | None  # those that the blocks do not make: see `verdicts`
     memberships: DataFrame | None  # participant_id, group (a number), weight
     published: DataFrame | None  # the `weights` table of an earlier run
     layout: Layout
     tasks: int
 
 
-def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], dict[str, DataFrame]]:
-    """The finished fits, and the tables of `results.schemas`."""
+def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple[list[Fit], dict[str, Posted]]:
+    """The finished fits, and the tables of `results.tables`."""
     blocks = given.layout.blocks
-    by_question = {"questions": given.questions, "verdicts": given.verdicts}
+    by_question = {"questions": given.questions, "tallies": given.tallies}
     by_participant = {"memberships": given.memberships, "published": given.published}
     parts = [
         parcels.wrap(rows, kind, by, blocks)
@@ -43,5 +44,4 @@ def run_fits(given: EngineInput, fits: list[Fit], workspace: Workspace) -> tuple
         else:
             sides = answers.union(post.only(others, *by_question)), post.only(others, *by_participant)
             fits, letters = ManyBlocks(*sides, given.layout, given.tasks, workspace).run(fits)
-    schemas = results.schemas(given.schema)
-    return fits, {kind: parcels.unwrap(letters, kind, schema) for kind, schema in schemas.items()}
+    return fits, results.tables(letters, given.schema)

@@ -17,6 +17,7 @@ from pyspark.sql.types import StructType
 
 from crowdqa_spark.engine import parcels, post
 from crowdqa_spark.engine.exchange import Exchange
+from crowdqa_spark.engine.posted import Convert, Posted
 from crowdqa_spark.engine.sizing import Size
 from crowdqa_spark.frames import union_all
 from crowdqa_spark.workspace import Workspace, spark_settings
@@ -41,8 +42,8 @@ class Shuffled:
     size: Size
     summaries: list[Any]
 
-    def table(self, kind: str, schema: StructType) -> DataFrame:
-        return parcels.unwrap(self.letters, kind, schema)
+    def table(self, kind: str, schema: StructType, convert: Convert | None = None) -> DataFrame:
+        return Posted(self.letters, kind, schema, convert).rows
 
     def letters_to(self, blocks: int, kind: str) -> DataFrame:
         """One of the tables, addressed to question blocks. Parts go whole where they can."""

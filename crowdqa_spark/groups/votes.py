@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crowdqa_spark.engine.block import Array, Block, People, winners
+from crowdqa_spark.engine.block import Array, Block, People
 from crowdqa_spark.engine.model import Model, ParticipantStep, QuestionStep, Shared
+from crowdqa_spark.engine.verdicts import winners
 
 CHUNK_ANSWERS = 50_000
 

@@ -1,4 +1,4 @@
-"""Runs all the fitted methods of a run through the engine, in one pass over the log."""
+"""Runs all the methods of a run through the engine, in one pass over the log."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,13 +14,14 @@ from crowdqa_spark.engine.block import Facts
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.model import Model
 from crowdqa_spark.engine.packing import Layout
+from crowdqa_spark.engine.posted import Posted
 from crowdqa_spark.engine.runner import EngineInput, run_fits
-from crowdqa_spark.frames import look_up
+from crowdqa_spark.frames import look_up, union_all
 from crowdqa_spark.groups.votes import GroupVotes
 from crowdqa_spark.inputs import ids
 from crowdqa_spark.inputs.choices import comparable, offered_columns
 from crowdqa_spark.methods.folds import make_folds
-from crowdqa_spark.methods.method import Context, Fitted
+from crowdqa_spark.methods.method import Context, Fitted, Majority, Method, Vote
 from crowdqa_spark.methods.trained import Trained, Vocabulary
 from crowdqa_spark.progress import log
 
@@ -32,20 +33,19 @@ GROUP_VOTES = "group votes"
 @dataclass(frozen=True)
 class Fitting:
     fits: list[Fit]
-    tables: dict[str, DataFrame]  # see `engine.results.schemas`
+    tables: dict[str, Posted]  # see `engine.results.tables`
     groups: list[tuple[str, str]]  # the rule and group that each number in `group_votes` stands for
     trained: Trained
     blocks: int
 
 
-def fit_methods(
-    methods: dict[str, Fitted], votes: list[str], voted: DataFrame | None, context: Context, trained: Trained | None
-) -> Fitting:
+def fit_methods(chosen: dict[str, Method], context: Context, trained: Trained | None) -> Fitting:
     """Fit the methods, or with `trained` score by its weights.
 
-    In the same pass groups vote, and participants are compared with all verdicts, those `voted` by `votes` included.
+    In the same pass groups vote, the votes are decided, and participants are compared with all verdicts.
     """
     checked, settings, memberships = context.checked, context.settings, context.memberships
+    methods = {name: method for name, method in chosen.items() if isinstance(method, Fitted)}
     models = {name: method.model(settings) for name, method in methods.items()}
     answered = checked.sheet.where(F.col("votes") > 0)
     groups = memberships.columns if memberships else []
@@ -63,10 +63,10 @@ def fit_methods(
         taught = answered.where(F.col("key").isNotNull() & F.col("fold").isNotNull()).select("question_id", "fold")
     if memberships:
         fits.append(Fit(GROUP_VOTES, GroupVotes(), {}, max_rounds=0, tolerance=0))
-    given = _engine_input(context, answered, votes, voted, vocabulary, trained)
+    given = _engine_input(context, answered, chosen, vocabulary, trained)
     fits, tables = run_fits(given, fits, context.workspace)
     fits = [fit for fit in fits if fit.method in models]
-    trained = trained or Trained.of(fits, vocabulary, tables["weights"], taught)
+    trained = trained or Trained.of(fits, vocabulary, tables["weights"].rows, taught)
     return Fitting(fits, tables, vocabulary.groups, trained, given.layout.blocks)
 
 
@@ -104,12 +104,7 @@ def _new_fits(models: dict[str, Model], context: Context, answered: DataFrame) -
 
 
 def _engine_input(
-    context: Context,
-    answered: DataFrame,
-    votes: list[str],
-    voted: DataFrame | None,
-    vocabulary: Vocabulary,
-    trained: Trained | None,
+    context: Context, answered: DataFrame, methods: dict[str, Method], vocabulary: Vocabulary, trained: Trained | None
 ) -> EngineInput:
     checked, classes = context.checked, vocabulary.classes
     offered = _offered_bits(answered.columns, classes)
@@ -127,16 +122,30 @@ def _engine_input(
     )
     says_something = checked.keys or checked.levels or checked.topics or offered is not None or trained
     memberships = context.memberships.numbered(vocabulary.groups, checked.answers) if context.memberships else None
+    votes = {name: method for name, method in methods.items() if isinstance(method, Vote)}
+    majority = next((name for name, method in methods.items() if isinstance(method, Majority)), None)
     return EngineInput(
         log=checked.rows.shuffled,
         schema=checked.answers.drop("response_ms").schema,
         questions=questions if says_something else None,
-        verdicts=voted.dropna(subset="choice").select("method", "question_id", "choice") if voted else None,
+        tallies=_tallies(context, votes, [name for name in methods if name not in votes]),
         memberships=memberships,
         published=ids.like(trained.weights, checked.answers, "participant_id") if trained else None,
-        layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups), votes, has_confidence),
+        layout=Layout(blocks, classes, vocabulary.dense, len(vocabulary.groups), list(votes), majority, has_confidence),
         tasks=sizing.tasks_for(blocks, load, checked.size),
     )
+
+
+def _tallies(context: Context, votes: dict[str, Vote], others: list[str]) -> DataFrame | None:
+    """Those of the votes, and the other methods' empty ones for the questions that nobody answered."""
+    checked = context.checked
+    tallies = [vote.tally(context).withColumn("method", F.lit(name)) for name, vote in votes.items()]
+    if others and checked.answered < checked.questions:
+        unanswered = checked.sheet.where(F.col("votes") == 0).withColumn("method", F.explode(F.lit(others)))
+        tallies.append(unanswered.withColumnRenamed("counts", "weights"))
+    types = {"choices": checked.sheet.schema["choices"].dataType, "weights": "array<double>", "votes": "long"}
+    columns = "method", "question_id", *(F.col(name).cast(kind) for name, kind in types.items())
+    return union_all(tally.select(*columns) for tally in tallies) if tallies else None
 
 
 def _number_of(name: str, values: list[Any]) -> Column:

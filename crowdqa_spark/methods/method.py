@@ -33,10 +33,16 @@ class Vote:
     """A method that is a DataFrame aggregation.
 
     `tally` gives each question's `choices`, their `weights`, and its `votes`. See `Checked.for_every_question`.
-    It is computed twice, so a costly one is cached with `Workspace.keep`.
     """
 
     tally: Callable[[Context], DataFrame]
+    needs: tuple[Need, ...] = ()
+
+
+@dataclass(frozen=True)
+class Majority:
+    """The plain vote. The engine's blocks count it in passing, which spares Spark a row for each question."""
+
     needs: tuple[Need, ...] = ()
 
 
@@ -49,4 +55,4 @@ class Fitted:
     uses_classes: bool = False  # its weights mean nothing for a choice that the fit never saw
 
 
-Method = Vote | Fitted
+Method = Vote | Majority | Fitted

@@ -8,7 +8,7 @@ from crowdqa_spark.methods import search, votes
 from crowdqa_spark.methods.auto import Auto
 from crowdqa_spark.methods.ds import MAX_CLASSES, DawidSkene
 from crowdqa_spark.methods.expert import Expert
-from crowdqa_spark.methods.method import Context, Fitted, Method, Vote
+from crowdqa_spark.methods.method import Context, Fitted, Majority, Method, Vote
 from crowdqa_spark.methods.pm import ParticipantMine
 from crowdqa_spark.methods.targeted import Targeted
 from crowdqa_spark.methods.trained import Trained
@@ -50,7 +50,7 @@ def _dawid_skene(settings: Settings) -> DawidSkene:
 
 METHODS: dict[str, Method] = {
     "auto": Fitted(lambda _: Auto(), uses_classes=True),
-    "mv": Vote(votes.majority),
+    "mv": Majority(),
     "co": Vote(votes.certain_only, (_confidence,)),
     "cw": Vote(votes.confidence_weighted, (_confidence,)),
     "hybrid": Vote(votes.hybrid, (_confidence,)),

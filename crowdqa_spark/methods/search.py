@@ -37,7 +37,7 @@ def tally(context: Context) -> DataFrame:
     tallies = by_choice.groupBy("question_id").agg(
         F.collect_list("choice").alias("choices"), F.collect_list("weight").alias("weights"), F.lit(0).alias("votes")
     )
-    return context.workspace.keep(context.checked.for_every_question(tallies))
+    return context.checked.for_every_question(tallies)
 
 
 def terms(text: Column) -> Column:

@@ -1,6 +1,5 @@
-"""The first paper's votes, as DataFrame aggregations.
+"""The first paper's votes by confidence, as DataFrame aggregations. The engine counts `mv` (Eq. 1).
 
-mv      most votes (Eq. 1)
 co      most votes among `certain` answers (Eq. 2)
 cw      votes weighted by confidence (Eq. 3)
 hybrid  co where its lead is clear, otherwise cw
@@ -11,10 +10,6 @@ from pyspark.sql import functions as F
 
 from crowdqa_spark.inputs.confidence import by_sureness, label_index
 from crowdqa_spark.methods.method import Context
-
-
-def majority(context: Context) -> DataFrame:
-    return context.checked.sheet.select("question_id", "choices", F.col("counts").alias("weights"), "votes")
 
 
 def certain_only(context: Context) -> DataFrame:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -10,8 +11,10 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as F
 
+from crowdqa_spark.engine.posted import Posted
 from crowdqa_spark.filesystem import FileSystem, literal_path
 from crowdqa_spark.frames import arrow_schema
+from crowdqa_spark.publish.arrow_files import write_block
 from crowdqa_spark.publish.layout import LATEST, MANIFEST, MODELS, REPORT, RUN_ID, Manifest, run_folder
 
 PARTITIONED_BY_METHOD = ("verdicts", "participants")
@@ -25,15 +28,19 @@ class Store:
     files: FileSystem
     out: str
 
-    def write_table(self, run_id: str, name: str, table: DataFrame) -> int:
-        """Gives the number of rows."""
-        path = f"{run_folder(self.out, run_id)}/{name}"
-        counter = Observation()
-        writer = table.observe(counter, F.count("*").alias("rows")).write
+    def write_table(self, run_id: str, name: str, table: DataFrame, posted: Posted | None = None) -> int:
+        """Gives the number of rows. `posted` is the same table, where Python workers hold it."""
+        path, by_method = f"{run_folder(self.out, run_id)}/{name}", name in PARTITIONED_BY_METHOD
         # Scores and weights seldom repeat, and parquet spends most of its time finding that out.
         repeating = [name for name, kind in table.dtypes if kind == "string"] + ["scores.key_value.key"]
+        if posted and (folder := self.files.make_local_folder(path)):
+            count = posted.hand_to(partial(write_block, folder, by_method, repeating))
+            # With no rows, a file must still hold the columns.
+            return count or len(self.write_small_table(run_id, name, table.limit(0)))
+        counter = Observation()
+        writer = table.observe(counter, F.count("*").alias("rows")).write
         writer = writer.options(**{_DICTIONARY: "false"}, **{f"{_DICTIONARY}#{name}": "true" for name in repeating})
-        (writer.partitionBy("method") if name in PARTITIONED_BY_METHOD else writer).parquet(path)
+        (writer.partitionBy("method") if by_method else writer).parquet(path)
         return int(counter.get["rows"])
 
     def write_small_table(self, run_id: str, name: str, table: DataFrame) -> Rows:

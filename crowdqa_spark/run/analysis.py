@@ -7,21 +7,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from crowdqa_spark.engine import sizing
 from crowdqa_spark.engine.shuffle import letter_batches
 from crowdqa_spark.errors import Refusal
-from crowdqa_spark.frames import union_all
 from crowdqa_spark.groups.memberships import find_memberships
 from crowdqa_spark.inputs.checked import check, refuse_unusable
 from crowdqa_spark.inputs.reading import explain_read_failure
 from crowdqa_spark.inputs.source import Source
 from crowdqa_spark.methods import registry
 from crowdqa_spark.methods.fitting import Fitting, fit_methods
-from crowdqa_spark.methods.method import Context, Fitted, Vote
+from crowdqa_spark.methods.method import Context
 from crowdqa_spark.methods.trained import Trained
-from crowdqa_spark.methods.verdicts import decide
 from crowdqa_spark.progress import log
 from crowdqa_spark.settings import Settings
 from crowdqa_spark.workspace import Workspace, spark_settings
@@ -32,12 +29,15 @@ class Analysis:
     context: Context
     methods: dict[str, dict[str, Any]]  # what the manifest says of each
     skipped: dict[str, str]
-    verdicts: DataFrame
     fitting: Fitting
 
     @property
+    def verdicts(self) -> DataFrame:
+        return self.fitting.tables["verdicts"].rows
+
+    @property
     def participants(self) -> DataFrame:
-        return self.fitting.tables["participants"]
+        return self.fitting.tables["participants"].rows
 
     @property
     def lead(self) -> str:
@@ -95,24 +95,9 @@ def prepare(sources: dict[str, Source], settings: Settings, size: sizing.Size, w
 
 def analyse(context: Context, choice: registry.Choice, trained: Trained | None = None) -> Analysis:
     chosen, skipped = choice
-    methods = {name: registry.METHODS[name] for name in chosen}
-    fitted = {name: method for name, method in methods.items() if isinstance(method, Fitted)}
-    checked = context.checked
-    votes = {
-        name: decide(method.tally(context).withColumn("method", F.lit(name)))
-        for name, method in methods.items()
-        if isinstance(method, Vote)
-    }
-    verdicts = [union_all(votes.values())] if votes else []
-    fitting = fit_methods(fitted, list(votes), next(iter(verdicts), None), context, trained)
-    if fitted:
-        tallies = [fitting.tables["tallies"]]
-        if checked.answered < checked.questions:
-            unanswered = checked.sheet.where(F.col("votes") == 0)
-            tallies.append(unanswered.select("question_id", F.explode(F.lit(list(fitted))).alias("method")))
-        verdicts.append(decide(union_all(tallies)))
+    fitting = fit_methods({name: registry.METHODS[name] for name in chosen}, context, trained)
     outcomes = {name: _outcome(name, fitting, replayed=trained is not None) for name in chosen}
-    return Analysis(context, outcomes, skipped, union_all(verdicts), fitting)
+    return Analysis(context, outcomes, skipped, fitting)
 
 
 def _outcome(name: str, fitting: Fitting, replayed: bool) -> dict[str, Any]:

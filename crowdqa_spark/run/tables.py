@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from crowdqa_spark.engine.posted import Posted
+from crowdqa_spark.engine.verdicts import decide
 from crowdqa_spark.evaluation import accuracy, agreement, groups, review, statistics
 from crowdqa_spark.groups.memberships import Apps
-from crowdqa_spark.methods import votes
 from crowdqa_spark.methods.fitting import Fitting
 from crowdqa_spark.methods.method import Context
-from crowdqa_spark.methods.verdicts import decide
 from crowdqa_spark.run.analysis import Analysis
 
 SHOWN_ROWS = 20
@@ -25,6 +26,11 @@ class Table:
     # A table that grows with the log has an excerpt of bounded size for the report, or none. The rest are shown whole.
     grows: bool = False
     excerpt: Callable[[DataFrame], DataFrame] | None = None
+    posted: Posted | None = None  # the same rows, where Python workers hold them
+
+    @classmethod
+    def of(cls, posted: Posted) -> "Table":
+        return cls(posted.rows, grows=True, posted=posted)
 
 
 def log_tables(context: Context) -> dict[str, Table]:
@@ -51,13 +57,11 @@ def log_tables(context: Context) -> dict[str, Table]:
 def result_tables(analysis: Analysis) -> dict[str, Table]:
     """The verdicts come first, since `review_tables` wait for them."""
     fitting = analysis.fitting
-    tables = {
-        "verdicts": Table(analysis.verdicts, grows=True),
-        "participants": Table(analysis.participants, grows=True),
-    }
+    tables = {name: Table.of(fitting.tables[name]) for name in ("verdicts", "participants")}
     if fitting.fits:
         has_folds = any(fit["fold"] is not None for fit in fitting.trained.shared)
-        tables["weights"] = Table(fitting.trained.weights, grows=True)
+        weights, own = fitting.trained.weights, fitting.tables["weights"]
+        tables["weights"] = Table.of(own) if weights is own.rows else Table(weights, grows=True)
         tables["taught_keys"] = _empty_unless(has_folds, Table(fitting.trained.taught, grows=True))
     return tables | (_group_tables(analysis, fitting) if fitting.groups and analysis.context.memberships else {})
 
@@ -92,7 +96,7 @@ def app_tables(apps: Apps) -> dict[str, Table]:
 
 def _group_tables(analysis: Analysis, fitting: Fitting) -> dict[str, Table]:
     checked, keep = analysis.context.checked, analysis.context.workspace.keep
-    cast = fitting.tables["group_votes"]
+    cast = fitting.tables["group_votes"].rows
     tables = {"group_verdicts": Table(groups.group_verdicts(cast, fitting.groups), grows=True)}
     if not checked.answered_keys:
         return tables
@@ -122,8 +126,10 @@ def _statistics(context: Context, marked: DataFrame) -> dict[str, Table]:
 
 def _majority_accuracy(analysis: Analysis) -> DataFrame:
     """The bands stand beside `mv`, whether or not the run was asked for it."""
-    verdicts = decide(votes.majority(analysis.context).withColumn("method", F.lit("mv")))
-    judged = verdicts.join(accuracy.keyed(analysis.context.checked.sheet, "level"), "question_id", "inner")
+    checked = analysis.context.checked
+    columns = analysis.verdicts.select("question_id", "choice").schema
+    verdicts = checked.rows.shuffled.table("ballots", columns, partial(decide, by="counts"))
+    judged = accuracy.keyed(checked.sheet, "level").join(verdicts, "question_id", "left")
     return accuracy.accuracy(judged, [], "level")
 
 

@@ -40,7 +40,7 @@ class TableWriter:
         if not table.grows:
             rows = self.store.write_small_table(self.run_id, name, table.frame)
             return len(rows), rows
-        count = self.store.write_table(self.run_id, name, table.frame)
+        count = self.store.write_table(self.run_id, name, table.frame, table.posted)
         if not (table.excerpt and count):
             return count, [] if table.excerpt else None
         return count, [row.asDict() for row in table.excerpt(self._read(name, table.frame)).collect()]
