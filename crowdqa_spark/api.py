@@ -42,12 +42,10 @@ class Result:
 
     @property
     def entropy(self) -> DataFrame:
-        return agreement.question_entropy(self._analysis.context.checked.sheet).select(
-            "question_id", "votes", "entropy"
-        )
+        return self._analysis.context.checked.sheet.select("question_id", "votes", "entropy")
 
     def krippendorff_alpha(self) -> float | None:
-        return agreement.krippendorff_alpha(self._analysis.context.checked.sheet)
+        return agreement.krippendorff_alpha(self._analysis.context.checked.rows)
 
     def least_sure(self, rows: int = 100) -> DataFrame:
         return review.least_sure(self._lead_verdicts, rows)

@@ -24,7 +24,7 @@ class Posted:
 
     letters: DataFrame
     kind: str
-    schema: StructType
+    schema: StructType  # a column that a piece lacks is null
     convert: Convert | None = None  # applied to the rows on their way out
 
     @cached_property
@@ -47,7 +47,9 @@ _Opener = Callable[[post.Inbox], Iterator[pa.RecordBatch]]
 def _open(schema: pa.Schema, convert: Convert | None, inbox: post.Inbox) -> Iterator[pa.RecordBatch]:
     for table in (table for by_sender in inbox.values() for table in by_sender.values()):
         for batch in filter(len, table.to_batches(max_chunksize=BATCH_ROWS)):
-            yield (convert(batch) if convert else batch).select(schema.names).cast(schema)
+            rows = convert(batch) if convert else batch
+            columns = (rows[name] if name in rows.column_names else pa.nulls(len(rows)) for name in schema.names)
+            yield pa.record_batch(list(columns), names=schema.names).cast(schema)
 
 
 def _all_rows(opener: _Opener, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

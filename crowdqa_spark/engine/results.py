@@ -129,7 +129,6 @@ def participant_results(
             "method": _repeated(method, len(ids)),
             "participant_id": ids,
             "answers": narrowed(pa.array(people.answers)),
-            **dict.fromkeys(DESCRIPTIONS, pa.nulls(len(ids))),
             **described.get(method, {"weight": np.ones(len(ids), np.int8)}),
             "agreement": pa.array(agreeing / decided.clip(1), mask=decided == 0),
         }

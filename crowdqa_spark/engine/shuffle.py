@@ -42,8 +42,8 @@ class Shuffled:
     size: Size
     summaries: list[Any]
 
-    def table(self, kind: str, schema: StructType, convert: Convert | None = None) -> DataFrame:
-        return Posted(self.letters, kind, schema, convert).rows
+    def table(self, kind: str, schema: StructType, convert: Convert | None = None) -> Posted:
+        return Posted(self.letters, kind, schema, convert)
 
     def letters_to(self, blocks: int, kind: str) -> DataFrame:
         """One of the tables, addressed to question blocks. Parts go whole where they can."""

@@ -30,6 +30,10 @@ class SortedRows:
     ballots: DataFrame
     reasons: dict[str, int]
     rows_read: int
+    questions: int
+    answered: int  # questions with an answer that counts
+    cells: int  # distinct pairs of question and given choice
+    widest: int  # the most cells of one question
     appearances: int  # of participants in parts
     missing_confidence: int
     confidence_problem: str | None
@@ -50,7 +54,7 @@ def sort_rows(
 
     shuffled = screened(rows, size)
     if choices.may_have_variants(_given_choices(shuffled.summaries), types["choice"]):
-        uses = shuffled.table("uses", schema_of(choice=types["choice"], folded=T.StringType(), count=T.LongType()))
+        uses = shuffled.table("uses", schema_of(choice=types["choice"], folded=T.StringType(), count=T.LongType())).rows
         variants = workspace.keep(choices.variants(uses))
         if count := variants.count():
             # A choice's usual spelling is only known once all parts are counted.
@@ -66,14 +70,19 @@ def sort_rows(
         choices=T.ArrayType(types["choice"]),
         counts=T.ArrayType(T.LongType()),
         votes=T.LongType(),
+        entropy=T.DoubleType(),
     )
     return SortedRows(
         shuffled=shuffled,
-        used=shuffled.table("answers", schema_of(**used, **({} if problem else {"sureness": T.ByteType()}))),
-        set_aside=shuffled.table("set_aside", schema_of(**types | {"reason": T.StringType()})),
-        ballots=shuffled.table("ballots", ballots),
+        used=shuffled.table("answers", schema_of(**used, **({} if problem else {"sureness": T.ByteType()}))).rows,
+        set_aside=shuffled.table("set_aside", schema_of(**types | {"reason": T.StringType()})).rows,
+        ballots=shuffled.table("ballots", ballots).rows,
         reasons=dict(sum((Counter(found.reasons) for found in findings), Counter())),
         rows_read=sum(found.rows for found in findings),
+        questions=sum(found.questions for found in findings),
+        answered=sum(found.answered for found in findings),
+        cells=sum(found.cells for found in findings),
+        widest=max((found.widest for found in findings), default=0),
         appearances=sum(found.participants for found in findings),
         missing_confidence=0 if problem else sum(reading.missing for reading in readings),
         confidence_problem=problem,

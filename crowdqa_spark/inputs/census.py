@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from crowdqa_spark.errors import Refusal
 from crowdqa_spark.frames import one_row
 from crowdqa_spark.inputs import choices, ids
+from crowdqa_spark.inputs.answers import SortedRows
 from crowdqa_spark.inputs.source import Source
 
 MOST_LEVELS = 200
@@ -18,20 +19,14 @@ KEYS_THAT_CANNOT_ALL_MISS = 20
 Census = dict[str, Any]
 
 
-def take(sheet: DataFrame, is_described: bool) -> Census:
-    """In one query, of bounded size. What only a questions table can fill is slow to count, and None without one."""
+def take(sheet: DataFrame, rows: SortedRows, is_described: bool) -> Census:
+    """The shuffle has counted the answers. What a questions table adds takes one query, and is None without one."""
     answered, keyed = F.col("votes") > 0, F.col("correct_choice").isNotNull()
     strange = answered & keyed & F.col("key").isNull()
-    counts = {
+    described = {
         "questions": F.count("*"),
-        "answered": F.count_if(answered),
         "keys": F.count_if(keyed),
         "answered_keys": F.count_if(answered & keyed),
-        "used": F.sum("votes"),
-        "cells": F.sum(F.when(answered, F.size("choices"))),
-        "widest": F.max(F.when(answered, F.size("choices"))),
-    }
-    described = {
         "recognised_keys": F.count("key"),
         "listed": F.count_if("listed"),
         "matched": F.count_if(F.col("listed") & F.col("in_answers")),
@@ -44,8 +39,10 @@ def take(sheet: DataFrame, is_described: bool) -> Census:
         "levels": F.slice(F.sort_array(F.collect_set("level")), 1, MOST_LEVELS + 1),
         "topics": F.slice(F.sort_array(F.collect_set("topic")), 1, MOST_TOPICS + 1),
     }
-    absent: Census = dict.fromkeys(described) | {"levels": [], "topics": []}
-    return absent | one_row(sheet, **counts, **(described if is_described else {}))
+    absent = {"questions": rows.questions, "keys": 0, "answered_keys": 0, "levels": [], "topics": []}
+    used = rows.rows_read - sum(rows.reasons.values())
+    counted = {"answered": rows.answered, "used": used, "cells": rows.cells, "widest": rows.widest}
+    return counted | (one_row(sheet, **described) if is_described else dict.fromkeys(described) | absent)
 
 
 def refuse_faults(sheet: DataFrame, found: Census, answers: Source, questions: Source | None) -> None:
@@ -59,7 +56,7 @@ def refuse_faults(sheet: DataFrame, found: Census, answers: Source, questions: S
             f"No key in {name} is a choice in {answers.name}: a key is {found['strange_key']!r}, and a choice "
             f"{found['a_choice']!r}.\nWrite keys and choices the same way."
         )
-    if (found["widest"] or 0) > choices.MOST_CHOICES_PER_QUESTION:
+    if found["widest"] > choices.MOST_CHOICES_PER_QUESTION:
         (widest,) = sheet.where(F.size("choices") == found["widest"]).head(1)
         raise Refusal(
             f"{answers.name}: question {widest['question_id']!r} has {found['widest']:,} different choices, and the "

@@ -24,6 +24,7 @@ class Checked:
     name: str
     rows: SortedRows
     sheet: DataFrame  # see `questions.make_sheet`
+    is_described: bool  # whether any input has more on the questions than their answers
     classes: list[Any]
     levels: list[Any]
     topics: list[Any]
@@ -61,13 +62,15 @@ def check(answers: Source, questions: Source | None, settings: Settings, size: S
     sheet = question_table.make_sheet(rows.ballots, described, classes)
     if "asked_at" in sheet.columns:
         sheet = sheet.where(F.col("in_answers") | in_window(F.col("asked_at"), settings))
-    sheet = workspace.keep(sheet)
-    found = census.take(sheet, described is not None)
+    if described is not None:  # otherwise it is only the ballots, which are cached already
+        sheet = workspace.keep(sheet)
+    found = census.take(sheet, rows, described is not None)
     census.refuse_faults(sheet, found, answers, questions)
     return Checked(
         name=answers.name,
         rows=rows,
         sheet=sheet,
+        is_described=described is not None,
         classes=classes,
         levels=sorted(found["levels"], key=natural),
         topics=found["topics"] if len(found["topics"]) <= census.MOST_TOPICS else [],

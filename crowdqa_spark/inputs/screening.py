@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crowdqa_spark.engine.block import Array
-from crowdqa_spark.engine.codes import NULL, Coded, count_numbers, encode, encode_sorted, positions, starts
+from crowdqa_spark.engine.codes import NULL, Coded, count_numbers, encode, encode_sorted, narrowed, positions, starts
 from crowdqa_spark.inputs import repeats
 from crowdqa_spark.inputs.choices import MOST_CLASSES, comparable, folded
 from crowdqa_spark.inputs.confidence import Reading, Scale
@@ -20,6 +21,10 @@ USABLE = NULL  # in place of a position in REASONS
 @dataclass(frozen=True)
 class Findings:
     rows: int
+    questions: int
+    answered: int
+    cells: int
+    widest: int
     participants: int
     reasons: dict[str, int]
     choices: list[Any]  # more than MOST_CLASSES of them means that there are more still
@@ -31,7 +36,7 @@ def screen(scale: Scale, tables: dict[str, pa.Table]) -> tuple[dict[str, pa.Tabl
 
     answers     those that count
     set_aside   the other rows, as they came, with their `reason`
-    ballots     each question's `choices`, their `counts`, and its `votes`
+    ballots     each question's `choices`, their `counts`, its `votes`, and their `entropy` in bits
     uses        the `count` of each `choice` and its `folded` form, before repeats are dropped
     """
     if (rows := tables.get("answers")) is None:
@@ -66,7 +71,18 @@ def screen(scale: Scale, tables: dict[str, pa.Table]) -> tuple[dict[str, pa.Tabl
         found["set_aside"] = pa.table({name: _plain(column) for name, column in as_given.items()} | {"reason": reasons})
     counts = {str(REASONS[index]): count for index, count in enumerate(np.bincount(reason[unused]).tolist()) if count}
     some_choices = given["choice"][: MOST_CLASSES + 1].to_pylist()
-    return found, Findings(rows.num_rows, len(participant.values), counts, some_choices, reading)
+    widths = pc.list_value_length(found["ballots"]["choices"]).to_numpy()
+    return found, Findings(
+        rows=rows.num_rows,
+        questions=len(widths),
+        answered=int(np.count_nonzero(widths)),
+        cells=int(widths.sum()),
+        widest=int(widths.max(initial=0)),
+        participants=len(participant.values),
+        reasons=counts,
+        choices=some_choices,
+        confidence=reading,
+    )
 
 
 def _faults(rows: pa.Table, question: Coded, participant: Coded, choice: Coded, offered: pa.Table | None) -> Array:
@@ -108,14 +124,17 @@ def _ballots(question: Coded, choice: Coded, used: Any) -> pa.Table:
     choices = max(len(choice.values), 1)
     cell = question.codes[used].astype(np.int64) * choices + choice.codes[used]
     cells, counts = count_numbers(cell, len(question.values) * choices)
-    ends = starts(np.bincount(cells // choices, minlength=len(question.values)))
-    offsets = pa.array(ends, pa.int32())
+    asked = cells // choices
+    ends = starts(np.bincount(asked, minlength=len(question.values)))
+    offsets, votes = pa.array(ends, pa.int32()), np.diff(starts(counts)[ends])
+    rarity = votes[asked] / counts
     return pa.table(
         {
             "question_id": question.values,
             "choices": pa.ListArray.from_arrays(offsets, choice.values.take(cells % choices)),
-            "counts": pa.ListArray.from_arrays(offsets, counts),
-            "votes": np.diff(starts(counts)[ends]),
+            "counts": pa.ListArray.from_arrays(offsets, narrowed(pa.array(counts))),
+            "votes": narrowed(pa.array(votes)),
+            "entropy": np.bincount(asked, np.log2(rarity) / rarity, len(votes)),
         }
     )
 

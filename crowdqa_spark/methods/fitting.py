@@ -143,9 +143,9 @@ def _tallies(context: Context, votes: dict[str, Vote], others: list[str]) -> Dat
     if others and checked.answered < checked.questions:
         unanswered = checked.sheet.where(F.col("votes") == 0).withColumn("method", F.explode(F.lit(others)))
         tallies.append(unanswered.withColumnRenamed("counts", "weights"))
-    types = {"choices": checked.sheet.schema["choices"].dataType, "weights": "array<double>", "votes": "long"}
-    columns = "method", "question_id", *(F.col(name).cast(kind) for name, kind in types.items())
-    return union_all(tally.select(*columns) for tally in tallies) if tallies else None
+    types = {name: checked.sheet.schema[name].dataType for name in ("question_id", "choices", "votes")}
+    columns = [F.col("weights").cast("array<double>"), *(F.col(name).cast(kind) for name, kind in types.items())]
+    return union_all(tally.select("method", *columns) for tally in tallies) if tallies else None
 
 
 def _number_of(name: str, values: list[Any]) -> Column:

@@ -109,7 +109,7 @@ def _write_results(
     store, workspace = writer.store, context.workspace
     with stage("fit"):
         writer.start(log_tables(context))
-        alpha = writer.pool.submit(krippendorff_alpha, context.checked.sheet)
+        alpha = writer.pool.submit(krippendorff_alpha, context.checked.rows)
         analysis = analyse(context, choice, trained)
     with stage("tables"):
         writer.start(result_tables(analysis))

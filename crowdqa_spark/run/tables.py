@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from crowdqa_spark.engine.posted import Posted
 from crowdqa_spark.engine.verdicts import decide
-from crowdqa_spark.evaluation import accuracy, agreement, groups, review, statistics
+from crowdqa_spark.evaluation import accuracy, groups, review, statistics
 from crowdqa_spark.groups.memberships import Apps
 from crowdqa_spark.methods.fitting import Fitting
 from crowdqa_spark.methods.method import Context
@@ -46,7 +46,11 @@ def log_tables(context: Context) -> dict[str, Table]:
         if advise:
             advice = groups.participants_to_ask(marked, keep)
             tables["participants_to_ask"] = Table(advice, grows=True, excerpt=_leading_advice)
-    tables["questions"] = Table(agreement.question_entropy(checked.sheet), grows=True)
+    questions = checked.sheet.select(
+        "question_id", "level", "topic", "program_id", "correct_choice", "votes", "entropy"
+    )
+    ballots = None if checked.is_described else checked.rows.shuffled.table("ballots", questions.schema)
+    tables["questions"] = Table(questions, grows=True, posted=ballots)
     unused = Table(checked.rows.set_aside, grows=True, excerpt=_first("reason"))
     tables["set_aside"] = _empty_unless(checked.rows.reasons, unused)
     if memberships:
@@ -128,7 +132,7 @@ def _majority_accuracy(analysis: Analysis) -> DataFrame:
     """The bands stand beside `mv`, whether or not the run was asked for it."""
     checked = analysis.context.checked
     columns = analysis.verdicts.select("question_id", "choice").schema
-    verdicts = checked.rows.shuffled.table("ballots", columns, partial(decide, by="counts"))
+    verdicts = checked.rows.shuffled.table("ballots", columns, partial(decide, by="counts")).rows
     judged = accuracy.keyed(checked.sheet, "level").join(verdicts, "question_id", "left")
     return accuracy.accuracy(judged, [], "level")
 
