@@ -45,7 +45,7 @@ def local_submit() -> list[str]:
 
 @contextmanager
 def standalone(folder: Path, workers: int, memory: str = "1g") -> Iterator[Cluster]:
-    """Each worker has one core."""
+    """Each worker has one core. Jobs get the properties that users are given, cut down to that size."""
     port = _free_port()
     url = f"spark://{LOOPBACK}:{port}"
     daemons = [_daemon("master.Master", folder / "master.log", "--port", str(port))]
@@ -59,10 +59,12 @@ def standalone(folder: Path, workers: int, memory: str = "1g") -> Iterator[Clust
             "spark.pyspark.python": _bare_python(folder / "executor-python"),
             "spark.pyspark.driver.python": sys.executable,
             "spark.executor.memory": memory,
+            "spark.executor.cores": "1",
             "spark.cores.max": str(workers),
             "spark.scheduler.minRegisteredResourcesRatio": "1",
         }
-        yield Cluster([SUBMIT, "--master", url, "--py-files", package, *_confs(settings)], daemons[1:])
+        options = "--master", url, "--properties-file", str(ROOT / "conf/cluster.properties"), "--py-files", package
+        yield Cluster([SUBMIT, *options, *_confs(settings)], daemons[1:])
     finally:
         for daemon in daemons:
             os.killpg(daemon.pid, signal.SIGKILL)

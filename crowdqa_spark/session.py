@@ -30,6 +30,7 @@ JOB_SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.python.sql.dataFrameDebugging.enabled": "false",  # costs a stack walk and a JVM call for every expression
+    "spark.buffer.size": str(2**20),  # most of what reaches Python is megabytes of packed arrays
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",  # Spark's lines bury ours, and repeat paths with their credentials
 }
@@ -94,7 +95,6 @@ def _local_settings(small: bool) -> dict[str, str]:
         "spark.driver.memory": f"{heap // 2**20}m",
         "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} -Xms{heap // 2**21}m {compiler}",
         "spark.python.daemon.module": "crowdqa_spark.worker_daemon",
-        "spark.buffer.size": str(2**20),  # most of what reaches Python is megabytes of packed arrays
         # glibc would hand each large array back to the system, and pay for fresh pages at the next one.
         "spark.executorEnv.MALLOC_MMAP_MAX_": "0",
         "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(2**30),

@@ -18,26 +18,25 @@ class Exchange:
     def __init__(self, spark: SparkSession, partitions: int) -> None:
         self.partitions = partitions
         by_partition = _addresses(spark, partitions) if partitions > 1 else [[0, 1]]
-        self._address = {
-            name: F.lit([found[index] for found in by_partition])[F.col("block") % partitions].cast("long")
-            for index, name in enumerate(("blocks", "mail"))
-        }
+        blocks, mail = (
+            F.lit([found[index] for found in by_partition])[F.col("block") % partitions].cast("long")
+            for index in (0, 1)
+        )
         # Made once: while the driver builds a round's plan, every executor waits.
-        self._columns = {name: F.col(name) for name in COLUMNS}
+        self._as_blocks = [*map(F.col, COLUMNS), blocks.alias("address")]
+        self._as_mail = [*(F.col(name).alias(f"mail_{name}") for name in COLUMNS), mail.alias("mail_address")]
         self._same_address = F.col("address") == F.col("mail_address")
-        self._either = {name: F.coalesce(name, f"mail_{name}") for name in COLUMNS}
+        self._either = [F.coalesce(name, f"mail_{name}").alias(name) for name in COLUMNS]
 
-    def deliver(self, letters: DataFrame, address: str = "mail", prefix: str = "") -> DataFrame:
-        columns = {**self._columns, "address": self._address[address]}
-        addressed = letters.select(*(column.alias(prefix + name) for name, column in columns.items()))
-        return addressed.repartition(self.partitions, f"{prefix}address")
+    def deliver(self, letters: DataFrame) -> DataFrame:
+        return letters.select(self._as_blocks).repartition(self.partitions, "address")
 
     def settle(self, blocks: DataFrame) -> DataFrame:
-        return self.deliver(blocks, "blocks").sortWithinPartitions("address").localCheckpoint()
+        return self.deliver(blocks).sortWithinPartitions("address").localCheckpoint()
 
     def meet(self, settled: DataFrame, mail: DataFrame) -> DataFrame:
-        joined = settled.hint("merge").join(self.deliver(mail, prefix="mail_"), self._same_address, "full")
-        return joined.select(*(column.alias(name) for name, column in self._either.items()))
+        delivered = mail.select(self._as_mail).repartition(self.partitions, "mail_address")
+        return settled.hint("merge").join(delivered, self._same_address, "full").select(self._either)
 
 
 def _addresses(spark: SparkSession, partitions: int) -> list[list[int]]:

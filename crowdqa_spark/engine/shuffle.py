@@ -4,7 +4,7 @@ Shuffling, caching and counting the log row by row takes Spark four times as lon
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from threading import Thread
@@ -29,6 +29,8 @@ _LETTER_PLANS = {
     "spark.sql.inMemoryColumnarStorage.batchSize": 1,  # so that a filter on the kind skips the other letters unread
     "spark.sql.adaptive.enabled": "false",  # there is nothing to adapt, and joins must keep their partitions
 }
+# Letters are few, so generating code for them costs the driver more than it saves the executors.
+_INTERPRETED = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.factoryMode": "NO_CODEGEN"}
 _ROW_BATCHES = {
     "spark.sql.execution.arrow.maxRecordsPerBatch": 100_000,
     # At any lower limit Spark 4 measures the batch after each row, which triples the cost of text columns.
@@ -70,17 +72,15 @@ def posting(spark: SparkSession, wrapped: list[DataFrame]) -> Iterator[tuple[Dat
 
     Rows need large Arrow batches and letters small ones, so these are made before the work starts.
     """
-    with spark_settings(spark, _LETTER_PLANS):
-        if not wrapped:
-            yield post.no_letters(spark), 0
-            return
-        letters, to_driver = union_all(wrapped).persist(), F.col("block") == parcels.DRIVER
-        try:
+    with spark_settings(spark, _LETTER_PLANS), ExitStack() as held:
+        letters, rows = post.no_letters(spark), 0
+        if wrapped:
+            both, to_driver = union_all(wrapped).persist(), F.col("block") == parcels.DRIVER
+            held.callback(both.unpersist)
             with spark_settings(spark, _ROW_BATCHES):
-                rows = sum(post.read_on_driver(letters.where(to_driver)))
-            yield letters.where(~to_driver), rows
-        finally:
-            letters.unpersist()
+                letters, rows = both.where(~to_driver), sum(post.read_on_driver(both.where(to_driver)))
+        with spark_settings(spark, _INTERPRETED):
+            yield letters, rows
 
 
 def letter_batches(spark: SparkSession) -> dict[str, int]:
