@@ -70,6 +70,7 @@ def test_groups_vote_and_are_judged_by_hand(crowdqa, tmp_path):
         ("competent", "Books"): "B",
         ("given", "TR"): "A",
     }
+    assert [first[rule, "Books"]["status"] for rule in ("basic", "weighted")] == ["tied", "decided"]
     assert first["weighted", "Books"]["score"] == pytest.approx(1 / (1 + 5 / 8))
     overall = {
         (r["rule"], r["group"]): (r["correct"], r["questions"])

@@ -169,6 +169,31 @@ def test_a_run_through_a_mount_with_a_password_in_its_uri(spark, crowdqa, answer
     assert manifest_of(tmp_path / "mounted[1]")["inputs"]["answers"]["location"] == "viewfs://***@lake/data/answers"
 
 
+@pytest.mark.parametrize("asked", [0, 12], ids=["no questions table", "blocks of unanswered questions"])
+def test_a_disk_and_any_other_file_system_get_the_same_tables(spark, crowdqa, answers, tmp_path, asked):
+    lake = f"lake{asked}"  # Hadoop remembers each name's mounts
+    spark.sparkContext._jsc.hadoopConfiguration().set(f"fs.viewfs.mounttable.{lake}.link./data", tmp_path.as_uri())
+    groups = write_parquet(tmp_path / "g.parquet", [("a", "TR"), ("b", "TR")], ("participant_id", "group"))
+    options = ["--answers", answers, "--groups", groups, "--method", "mv", "--method", "pm", "--set", "engine.blocks=5"]
+    if asked:
+        questions = [(f"q{number}", 1) for number in range(asked)]
+        options += ["--questions", write_parquet(tmp_path / "q.parquet", questions, ("question_id", "level"))]
+    for out in (tmp_path / "disk", f"viewfs://{lake}/data/other"):
+        finished = crowdqa("run", *options, "--set", "fit.max_rounds=1", "--out", out)
+        assert finished.status == 0, finished.err
+
+    counts = manifest_of(tmp_path / "disk")["tables"]
+    assert counts == manifest_of(tmp_path / "other")["tables"]
+    assert (counts["verdicts"], counts["participants"], counts["group_verdicts"]) == (2 * (asked or 3), 6, 3)
+    for name in ("verdicts", "participants", "weights", "questions", "group_verdicts"):
+        by_arrow, by_spark = (spark.read.parquet(str(latest(tmp_path / out) / name)) for out in ("disk", "other"))
+        assert by_arrow.schema == by_spark.schema
+        rows, same_rows = (sorted(map(repr, published(tmp_path / out, name))) for out in ("disk", "other"))
+        assert (rows, len(rows)) == (same_rows, counts[name])
+    scores = {r["question_id"]: r["scores"] for r in published(tmp_path / "disk", "verdicts") if r["method"] == "mv"}
+    assert (scores["q2"], scores["q3"], scores.get("q7")) == ([("D", 1)], [("A", 0.5), ("D", 0.5)], None)
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [

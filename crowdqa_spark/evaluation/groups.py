@@ -1,13 +1,19 @@
 """How the groups do (second paper, Table I and Figures 2, 4 and 5), and whom to ask."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import StringType
 
+from crowdqa_spark.engine.posted import Posted
 from crowdqa_spark.evaluation.accuracy import by_segment, is_correct, keyed, wilson, with_success
-from crowdqa_spark.frames import top_rows, union_all
-from crowdqa_spark.groups.memberships import Apps, group_numbers
+from crowdqa_spark.frames import schema_of, small_table, top_rows, union_all
+from crowdqa_spark.groups.memberships import Apps, group_names
+from crowdqa_spark.groups.votes import with_names
 
 Keep = Callable[[DataFrame], DataFrame]
 
@@ -15,16 +21,13 @@ ADVISED = 10
 _SUMS = ("answered", "correct", "decided")
 
 
-def named(by_number: DataFrame, groups: list[tuple[str, str]]) -> DataFrame:
-    """Put the rule and the group in place of their number. `significant` rows stand for `competent` too."""
-    numbers = group_numbers(by_number, groups)
-    names = numbers.union(numbers.where(F.col("rule") == "significant").withColumn("rule", F.lit("competent")))
-    return by_number.withColumnRenamed("group", "number").join(F.broadcast(names), "number", "inner").drop("number")
-
-
-def group_verdicts(votes: DataFrame, groups: list[tuple[str, str]]) -> DataFrame:
-    status = F.when(F.col("choice").isNull(), "tied").otherwise("decided").alias("status")
-    return named(votes, groups).select("rule", "group", "question_id", "choice", status, "score", "votes")
+def group_verdicts(votes: Posted, groups: list[tuple[str, str]]) -> Posted:
+    types = {field.name: field.dataType for field in votes.schema} | dict.fromkeys(
+        ("rule", "group", "status"), StringType()
+    )
+    names = "rule", "group", "question_id", "choice", "status", "score", "votes"
+    schema = schema_of(**{name: types[name] for name in names})
+    return replace(votes, schema=schema, convert=partial(with_names, pa.table(group_names(groups))))
 
 
 def group_records(votes: DataFrame, sheet: DataFrame, groups: list[tuple[str, str]]) -> DataFrame:
@@ -33,7 +36,8 @@ def group_records(votes: DataFrame, sheet: DataFrame, groups: list[tuple[str, st
     counts = judged.groupBy("group", "level", "topic").agg(
         F.count("*").alias("answered"), F.count_if(is_correct()).alias("correct"), F.count("choice").alias("decided")
     )
-    return named(counts, groups)
+    names = small_table(votes.sparkSession, **group_names(groups))
+    return counts.withColumnRenamed("group", "number").join(F.broadcast(names), "number", "inner").drop("number")
 
 
 def group_accuracy(records: DataFrame, sheet: DataFrame) -> DataFrame:

@@ -1,6 +1,7 @@
 """All the groups of a run, from apps and from a table alike."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -31,14 +32,17 @@ class Memberships:
 
     def numbered(self, groups: list[tuple[str, str]], answers: DataFrame) -> DataFrame:
         """Memberships with each group's position in `groups`, and the answers' type of id."""
-        named = self.table.join(F.broadcast(group_numbers(answers, groups)), ["rule", "group"], "inner")
+        numbers = small_table(answers.sparkSession, **group_names(groups)).where(F.col("rule") != "competent")
+        named = self.table.join(F.broadcast(numbers), ["rule", "group"], "inner")
         compact = named.select("participant_id", F.col("number").alias("group"), F.col("weight").cast("float"))
         return ids.like(compact, answers, "participant_id")
 
 
-def group_numbers(beside: DataFrame, groups: list[tuple[str, str]]) -> DataFrame:
-    rule, group = (list(column) for column in zip(*groups, strict=True))
-    return small_table(beside.sparkSession, number=list(range(len(groups))), rule=rule, group=group)
+def group_names(groups: list[tuple[str, str]]) -> dict[str, list[Any]]:
+    """The `rule` and `group` that each `number` stands for. Those of `significant` stand for `competent` too."""
+    rows = [(number, rule, group) for number, (rule, group) in enumerate(groups)]
+    rows += [(number, "competent", group) for number, rule, group in rows if rule == "significant"]
+    return dict(zip(("number", "rule", "group"), map(list, zip(*rows, strict=True)), strict=True))
 
 
 def find_memberships(sources: dict[str, Source], settings: Settings, workspace: Workspace) -> Memberships | None:

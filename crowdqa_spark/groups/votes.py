@@ -7,6 +7,7 @@ sparse product: (cells × participants) · (participants × groups).
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from crowdqa_spark.engine.block import Array, Block, People
@@ -14,6 +15,17 @@ from crowdqa_spark.engine.model import Model, ParticipantStep, QuestionStep, Sha
 from crowdqa_spark.engine.verdicts import winners
 
 CHUNK_ANSWERS = 50_000
+
+
+def with_names(names: pa.Table, votes: pa.RecordBatch) -> pa.RecordBatch:
+    """Groups' votes as verdicts: one for each `rule` and `group` that `names` has for their `number`."""
+    numbers = names["number"].to_numpy()
+    names_of_number = sparse.csr_array((np.ones(len(numbers)), (numbers, np.arange(len(numbers)))))
+    vote, name = names_of_number[votes["group"].to_numpy()].nonzero()
+    verdicts = {column: votes[column].take(vote) for column in ("question_id", "choice", "score", "votes")}
+    verdicts |= {column: names[column].combine_chunks().take(name) for column in ("rule", "group")}
+    status = pa.array(["decided", "tied"]).take(verdicts["choice"].is_null().cast(pa.int8()))
+    return pa.record_batch(verdicts | {"status": status})
 
 
 class ByMembership(Model):
@@ -36,12 +48,14 @@ class GroupVotes(ByMembership):
     def tabulate(self, block: Block, state: Any) -> dict[str, Array]:
         """A row for each question and each group with a member who answered it."""
         weights, members = state.astype(np.float64), (state > 0).astype(np.int32)
+        # With wider indices on one side, SciPy would widen all the memberships' for each chunk.
+        answer_starts, cell = block.answer_starts.astype(np.int32), block.cell.astype(np.int32)
         by_question = sparse.csr_array(
-            (np.ones(len(block.participant), np.int32), block.participant, block.answer_starts),
+            (np.ones(len(block.participant), np.int32), block.participant, answer_starts),
             shape=(block.questions, block.participants),
         )
         by_cell = sparse.csr_array(
-            (np.ones(len(block.participant)), (block.cell, block.participant)), shape=(block.cells, block.participants)
+            (np.ones(len(block.participant)), (cell, block.participant)), shape=(block.cells, block.participants)
         )
         parts = []
         for chunk in block.chunks(CHUNK_ANSWERS):

@@ -7,6 +7,8 @@ out, so someone with one answer counts for as little as that answer says. τ² i
 most likely, which is 0 where the groups say nothing.
 """
 
+from functools import reduce
+
 import numpy as np
 from scipy import sparse
 
@@ -16,6 +18,8 @@ from crowdqa_spark.engine.model import Shared, Sums
 BASE_PRECISION = np.array([1.0, 25.0])  # of the priors on β_0 and β_1
 GROUP_VARIANCES = np.concatenate([[0], np.geomspace(1e-4, 10, 51)])  # the candidates for τ²
 OUTLIER_LEAD, OUTLIER_WIDTH = 1.0, 2.5  # in standard deviations of the other participants
+# Where people are in this share of the groups, as with app categories, dense products beat sparse ones.
+DENSE_SHARE, CHUNK_PARTICIPANTS = 0.15, 4000
 
 
 def start(groups: int, centre: float, variance: float) -> Shared:
@@ -64,8 +68,7 @@ def regression_sums(people: People, pull: Array, information: Array, shared: Sha
     gram[:2, :2] = [[weight.sum(), weighted.sum()], [weighted.sum(), weighted @ activity]]
     moment[:2] = target.sum(), target @ activity
     if groups.nnz:
-        scaled = groups.data * np.repeat(weight, np.diff(groups.indptr))
-        gram[2:, 2:] = (groups.T @ sparse.csr_array((scaled, groups.indices, groups.indptr), groups.shape)).toarray()
+        gram[2:, 2:] = _weighted_gram(groups, weight)
         gram[:2, 2:] = weight @ groups, weighted @ groups
         gram[2:, :2], moment[2:] = gram[:2, 2:].T, target @ groups
     return {"gram": gram, "moment": moment}
@@ -78,6 +81,15 @@ def fitted_effects(sums: Sums) -> Array:
     cross = gram[2:, :2]
     by_group = _likeliest_ridge(gram[2:, 2:] - cross @ base @ cross.T, moment[2:] - cross @ base @ moment[:2])
     return np.concatenate([base @ (moment[:2] - by_group @ cross), by_group])
+
+
+def _weighted_gram(groups: sparse.csr_array, weight: Array) -> Array:
+    scaled = groups.data * np.repeat(weight, np.diff(groups.indptr))
+    weighted = sparse.csr_array((scaled, groups.indices, groups.indptr), groups.shape)
+    if groups.nnz < DENSE_SHARE * np.prod(groups.shape):
+        return (groups.T @ weighted).toarray()
+    chunks = (slice(first, first + CHUNK_PARTICIPANTS) for first in range(0, len(weight), CHUNK_PARTICIPANTS))
+    return reduce(np.add, (groups[some].toarray().T.astype(float) @ weighted[some].toarray() for some in chunks))
 
 
 def _likeliest_ridge(gram: Array, moment: Array) -> Array:

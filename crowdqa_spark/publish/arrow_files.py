@@ -4,7 +4,7 @@ This serves folders on a disk or mount. Other file systems need Hadoop's connect
 """
 
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -16,6 +16,7 @@ def write_block(folder: str, by_method: bool, repeating: list[str], block: int, 
     """Write one block's share of a table, and give its number of rows. Each batch is of one method.
 
     The driver makes `folder`, so an executor that does not share it fails. A task may be run twice, even at once.
+    What it makes is as open to readers as the folder, whatever this process's umask.
     """
     mode, count = Path(folder).stat().st_mode, 0
     drafts: dict[Path, tuple[Path, pq.ParquetWriter]] = {}
@@ -24,7 +25,9 @@ def write_block(folder: str, by_method: bool, repeating: list[str], block: int, 
             place = Path(folder, f"method={batch['method'][0]}" if by_method else "")
             stored = batch.drop_columns("method") if by_method else batch
             if place not in drafts:
-                place.mkdir(exist_ok=True)
+                with suppress(FileExistsError):  # another user may own it, and only owners may set a mode
+                    place.mkdir()
+                    place.chmod(mode)
                 draft = place / f".{uuid4().hex}.draft"
                 files.callback(draft.unlink, missing_ok=True)
                 writer = pq.ParquetWriter(draft, stored.schema, use_dictionary=repeating, store_schema=False)
@@ -33,8 +36,6 @@ def write_block(folder: str, by_method: bool, repeating: list[str], block: int, 
             count += batch.num_rows
         for place, (draft, writer) in drafts.items():
             writer.close()
-            # As open to readers as the files that Hadoop makes, whatever this process's umask.
-            place.chmod(mode)
             draft.chmod(mode & 0o666)
             draft.replace(place / f"part-{block:05}.parquet")
     return count

@@ -100,11 +100,11 @@ def app_tables(apps: Apps) -> dict[str, Table]:
 
 def _group_tables(analysis: Analysis, fitting: Fitting) -> dict[str, Table]:
     checked, keep = analysis.context.checked, analysis.context.workspace.keep
-    cast = fitting.tables["group_votes"].rows
-    tables = {"group_verdicts": Table(groups.group_verdicts(cast, fitting.groups), grows=True)}
+    cast = fitting.tables["group_votes"]
+    tables = {"group_verdicts": Table.of(groups.group_verdicts(cast, fitting.groups))}
     if not checked.answered_keys:
         return tables
-    records = keep(groups.group_records(cast, checked.sheet, fitting.groups))
+    records = keep(groups.group_records(cast.rows, checked.sheet, fitting.groups))
     by_group = keep(groups.group_accuracy(records, checked.sheet))
     return tables | {
         "group_accuracy": Table(by_group),

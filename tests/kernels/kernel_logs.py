@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from crowdqa_spark.engine.block import NO_KEY, TIE_TOLERANCE, Block, Facts, People
+from crowdqa_spark.engine.block import NO_KEY, Block, Facts, People
 from crowdqa_spark.engine.fit import Fit, Movement, fit_in_memory
+from crowdqa_spark.engine.verdicts import TIE_TOLERANCE
 
 
 @dataclass(frozen=True)

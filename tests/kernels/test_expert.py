@@ -125,6 +125,17 @@ def test_the_skill_prior_recovers_a_planted_regression():
     assert skill_prior.fitted_effects(sums) == pytest.approx([-0.5, 0.2, 1, 0], abs=0.08)
 
 
+@pytest.mark.parametrize("share", [0.02, 0.5], ids=["few groups each", "many groups each"])
+def test_the_normal_equations_are_those_of_weighted_least_squares(share):
+    random = np.random.default_rng(1)
+    answers, information = random.integers(1, 50, 9000), random.random(9000)
+    groups = (random.random((9000, 6)) * (random.random((9000, 6)) < share)).astype(np.float32)
+    shared = skill_prior.start(6, centre=0.0, variance=2.0)
+    sums = skill_prior.regression_sums(People(answers, sparse.csr_array(groups)), np.zeros(9000), information, shared)
+    design = np.column_stack([np.ones(9000), np.log(answers), groups])
+    assert sums["gram"] == pytest.approx(design.T @ (design / (2 + 1 / information)[:, None]))
+
+
 @pytest.mark.parametrize(("pull", "information"), [(0, 0), (-2, 1), (0.4, 0.2), (6, 2), (3000, 1000)])
 def test_the_heavy_tailed_prior_gives_the_moments_of_its_posterior(pull, information):
     # A fifth of outliers, 1 higher and 2.5 times as wide: the variance is 0.8 + 0.2 · 2.5² + 0.8 · 0.2 = 2.21.
