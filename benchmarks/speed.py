@@ -23,12 +23,7 @@ from standalone import ROOT, local_submit, standalone
 
 MILLION = 1_000_000
 ROUNDS = ("--set", "engine.blocks=4", "--set", "fit.tolerance=0", "--set", "fit.max_rounds=19")
-API = """
-import sys, crowdqa_spark as cq
-from crowdqa_spark.session import start_session
-spark = start_session()
-cq.aggregate(spark.read.parquet(sys.argv[1]), ["auto", "mv"]).verdicts.write.parquet(sys.argv[2])
-"""
+API = (sys.executable, Path(__file__).with_name("through_api.py"))
 
 
 @dataclass(frozen=True)
@@ -148,27 +143,35 @@ def groups(bench: Bench) -> None:
 
 
 def interfaces(bench: Bench) -> None:
-    """The default methods through each interface, and crowd-kit, on a small log and a large one."""
+    """Every feature through the command, spark-submit and the Python API, on a small log and a large one."""
     for millions in (0.1, 10):
-        log, out = bench.log(millions), bench.fresh()
-        timings = {
-            "command": bench.run(log, out=out),
-            "spark-submit": bench.run(log, by=[*local_submit(), ROOT / "jobs/nightly.py"]),
-            "Python API": measure(sys.executable, "-c", API, log / "answers", bench.fresh()),
-            "--weights-from": bench.run(log, "--weights-from", out),
-            "export": measure(*CROWDQA, "export", out, "--out", bench.fresh()),
-            "show": measure(*CROWDQA, "show", out),
+        log, published = bench.log(millions, "full"), bench.fresh()
+        keyed = {"questions": log / "questions"}
+        features: dict[str, tuple[str, dict[str, Path]]] = {
+            "default": ("auto mv", {}),
+            "--weights-from": ("auto mv", {"weights-from": published}),
+            "CSV": ("auto mv", {"answers": bench.log(millions, "csv") / "answers"}),
+            **{methods: (methods, {}) for methods in ("mv", "co cw hybrid", "pm", "cm", "ds", "expert")},
+            "keys": ("auto mv", keyed),
+            "search": ("search", keyed | {"corpus": log / "corpus"}),
+            "groups": ("targeted", keyed | {"installs": log / "installs", "apps": log / "apps"}),
+        }
+        ways = {"command": (*CROWDQA, "run"), "spark-submit": (*local_submit(), ROOT / "jobs/nightly.py"), "API": API}
+        for feature, (methods, inputs) in features.items():
+            options = [f"--method={method}" for method in methods.split()]
+            options += [f"--{name}={path}" for name, path in ({"answers": log / "answers"} | inputs).items()]
+            timings = {
+                way: measure(*start, *options, "--out", bench.fresh() if published.exists() else published)
+                for way, start in ways.items()
+            }
+            _list(f"{millions}M, {feature}", timings)
+        others = {
+            "export": measure(*CROWDQA, "export", published, "--out", bench.fresh()),
+            "show": measure(*CROWDQA, "show", published),
             "--help": measure(*CROWDQA, "--help"),
             "crowd-kit": measure(*CROWD_KIT, log / "answers", bench.fresh()),
         }
-        print(f"  {millions}M: {', '.join(f'{name} {taken.seconds:.1f} s' for name, taken in timings.items())}")
-
-
-def methods(bench: Bench) -> None:
-    """Each method alone, on 10M answers with confidence, and with no keys."""
-    log = bench.log(10, "full")
-    for method in ("mv", "hybrid", "pm", "cm", "ds", "expert", "auto"):
-        print(f"  {method}: {bench.run(log, '--method', method)}")
+        _list(f"{millions}M", others)
 
 
 CASES = {
@@ -185,7 +188,6 @@ CASES = {
         report,
         groups,
         interfaces,
-        methods,
     )
 }
 
@@ -208,6 +210,10 @@ def _round_seconds(run: Measured) -> float:
 
 def _compare(name: str, taken: Measured, other_name: str, other: Measured) -> None:
     print(f"  {name} {taken}; {other_name} {other}: {taken.seconds / other.seconds:.2f} times")
+
+
+def _list(title: str, timings: dict[str, Measured]) -> None:
+    print(f"  {title}: {', '.join(f'{name} {taken.seconds:.1f} s' for name, taken in timings.items())}")
 
 
 def main(
