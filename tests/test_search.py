@@ -2,6 +2,7 @@ import pytest
 from support import frame, log, verdicts_of
 
 import crowdqa_spark as cq
+from crowdqa_spark.methods.search import count_hits
 
 CORPUS = [
     "İSTANBUL'un ırmağı: DERE",
@@ -25,6 +26,12 @@ def test_hits_are_counted_in_a_turkish_corpus(spark, rule, choice, score):
     ]
     assert (found["q1"]["choice"], found["q1"]["score"]) == (choice, pytest.approx(score))
     assert found["q2"]["status"] == "unanswered"
+
+
+def test_a_query_that_repeats_counts_each_document_once(spark):
+    queries = spark.createDataFrame([(["a", "b"],), (["a", "b"],), (["b"],), (["b", "z"],)], "query array<string>")
+    documents = spark.createDataFrame([(1, ["b", "a"]), (2, ["b"]), (3, ["a"])], "document long, terms array<string>")
+    assert sorted(map(tuple, count_hits(queries, documents).collect())) == [(["a", "b"], 1), (["b"], 2)]
 
 
 def test_hits_may_come_from_a_table(spark):

@@ -52,7 +52,7 @@ def count_hits(queries: DataFrame, documents: DataFrame) -> DataFrame:
     A query meets only the documents of its rarest term, so that common words do not multiply the join.
     """
     wanted = queries.select("query", F.explode("query").alias("term"))
-    index = documents.select("document", F.explode("terms").alias("term")).join(wanted, "term", "left_semi")
+    index = documents.select("document", F.explode("terms").alias("term"))
     frequency = wanted.join(index.groupBy("term").count(), "term", "left").fillna(0, "count")
     rarest = frequency.groupBy("query").agg(F.min_by("term", "count").alias("term"))
     candidates = rarest.join(index, "term", "inner").join(documents, "document", "inner")
@@ -80,7 +80,7 @@ def _corpus_hits(context: Context) -> DataFrame:
     documents = keep(
         corpus.select(F.monotonically_increasing_id().alias("document"), terms(F.col("text")).alias("terms"))
     )
-    counted = keep(count_hits(searches.select(F.explode(F.array(*kinds)).alias("query")).distinct(), documents))
+    counted = keep(count_hits(searches.select(F.explode(F.array(*kinds)).alias("query")), documents))
     for kind, name in kinds.items():
         searches = searches.join(counted.toDF(kind, name), kind, "left")
     return searches
