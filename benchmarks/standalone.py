@@ -40,7 +40,8 @@ class Cluster:
 
 
 def local_submit() -> list[str]:
-    return [SUBMIT, "--master", "local[*]", *_confs({"spark.pyspark.python": sys.executable})]
+    options = "--master", "local[*]", "--properties-file", str(ROOT / "conf/local.properties")
+    return [SUBMIT, *options, *_confs({"spark.pyspark.python": sys.executable})]
 
 
 @contextmanager
