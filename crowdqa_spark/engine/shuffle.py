@@ -29,7 +29,8 @@ _LETTER_PLANS = {
     "spark.sql.inMemoryColumnarStorage.batchSize": 1,  # so that a filter on the kind skips the other letters unread
     "spark.sql.adaptive.enabled": "false",  # there is nothing to adapt, and joins must keep their partitions
 }
-# Letters are few, so generating code for them costs the driver more than it saves the executors.
+# Letters are few, so generating code for them costs the driver more than it saves the executors. Not for the rounds:
+# settings hold for the whole session, and statistics over rows are planned beside those.
 _INTERPRETED = {"spark.sql.codegen.wholeStage": "false", "spark.sql.codegen.factoryMode": "NO_CODEGEN"}
 _ROW_BATCHES = {
     "spark.sql.execution.arrow.maxRecordsPerBatch": 100_000,
@@ -58,7 +59,7 @@ class Shuffled:
 def by_question(tables: Mapping[str, DataFrame], step: Step, size: Size, workspace: Workspace) -> Shuffled:
     spark = workspace.spark
     wrapped = [parcels.wrap(rows, kind, "question_id", size.parts) for kind, rows in tables.items()]
-    with posting(spark, wrapped) as (posted, rows):
+    with posting(spark, wrapped) as (posted, rows), spark_settings(spark, _INTERPRETED):
         if size.holds(rows):
             letters = workspace.keep(post.handle(Exchange(spark, size.tasks).deliver(posted), partial(_run_step, step)))
             return Shuffled(letters, size, post.read_on_driver(post.only(letters, "summary")))
@@ -79,8 +80,7 @@ def posting(spark: SparkSession, wrapped: list[DataFrame]) -> Iterator[tuple[Dat
             held.callback(both.unpersist)
             with spark_settings(spark, _ROW_BATCHES):
                 letters, rows = both.where(~to_driver), sum(post.read_on_driver(both.where(to_driver)))
-        with spark_settings(spark, _INTERPRETED):
-            yield letters, rows
+        yield letters, rows
 
 
 def letter_batches(spark: SparkSession) -> dict[str, int]:
