@@ -8,7 +8,7 @@ from crowdqa_spark.errors import Refusal
 if TYPE_CHECKING:
     from crowdqa_spark.api import Result, aggregate, classify, evaluate, read_run
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = ["Refusal", "Result", "aggregate", "classify", "evaluate", "read_run"]
 
 
