@@ -51,6 +51,7 @@ def test_blocks_row_order_and_partitions_change_nothing(spark, extras, in_one_bl
     assert_same(fit(random_log(spark, shuffled).repartition(3), blocks, **extras), in_one_block)
 
 
+@pytest.mark.portable  # the one many-block fit on answers alone, where Spark has the most shuffles to plan away
 def test_renamed_ids_change_nothing(spark):
     def rename(number):
         return f"id-{number * 7919 % 101}"

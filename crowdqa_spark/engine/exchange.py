@@ -19,24 +19,25 @@ class Exchange:
         self.partitions = partitions
         by_partition = _addresses(spark, partitions) if partitions > 1 else [[0, 1]]
         blocks, mail = (
-            F.lit([found[index] for found in by_partition])[F.col("block") % partitions].cast("long")
+            f"array({', '.join(f'{found[index]}L' for found in by_partition)})[block % {partitions}]"
             for index in (0, 1)
         )
-        # Made once: while the driver builds a round's plan, every executor waits.
-        self._as_blocks = [*map(F.col, COLUMNS), blocks.alias("address")]
-        self._as_mail = [*(F.col(name).alias(f"mail_{name}") for name in COLUMNS), mail.alias("mail_address")]
+        # As text, because executors wait while the driver builds a round's plan. Aliased columns cannot be kept
+        # instead: Spark 3.5 takes each use for the same column, already partitioned, and drops the shuffle.
+        self._as_blocks = [*COLUMNS, f"{blocks} AS address"]
+        self._as_mail = [*(f"{name} AS mail_{name}" for name in COLUMNS), f"{mail} AS mail_address"]
+        self._either = [f"coalesce({name}, mail_{name}) AS {name}" for name in COLUMNS]
         self._same_address = F.col("address") == F.col("mail_address")
-        self._either = [F.coalesce(name, f"mail_{name}").alias(name) for name in COLUMNS]
 
     def deliver(self, letters: DataFrame) -> DataFrame:
-        return letters.select(self._as_blocks).repartition(self.partitions, "address")
+        return letters.selectExpr(*self._as_blocks).repartition(self.partitions, "address")
 
     def settle(self, blocks: DataFrame) -> DataFrame:
         return self.deliver(blocks).sortWithinPartitions("address").localCheckpoint()
 
     def meet(self, settled: DataFrame, mail: DataFrame) -> DataFrame:
-        delivered = mail.select(self._as_mail).repartition(self.partitions, "mail_address")
-        return settled.hint("merge").join(delivered, self._same_address, "full").select(self._either)
+        delivered = mail.selectExpr(*self._as_mail).repartition(self.partitions, "mail_address")
+        return settled.hint("merge").join(delivered, self._same_address, "full").selectExpr(*self._either)
 
 
 def _addresses(spark: SparkSession, partitions: int) -> list[list[int]]:
