@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame
 from crowdqa_spark.engine import post
 from crowdqa_spark.engine.block import Array
 from crowdqa_spark.engine.codes import encode, narrowed, starts
+from crowdqa_spark.spooling import spooled
 
 PIECE_ROWS = 1_000_000  # a task holds this many rows at a time, however long its partition
 PIECES_PER_TASK = 2**24
@@ -22,7 +23,7 @@ DRIVER = -1  # in place of a block
 
 def wrap(rows: DataFrame, kind: str, by: str, blocks: int) -> DataFrame:
     """Letters that take each row to the block of its id in column `by`, and tell the DRIVER how many rows they are."""
-    return rows.mapInArrow(partial(_wrap, kind, by, blocks), post.SCHEMA)
+    return rows.mapInArrow(spooled(partial(_wrap, kind, by, blocks)), post.SCHEMA)
 
 
 def join_parcels(parcels: dict[int, pa.Table]) -> Any:

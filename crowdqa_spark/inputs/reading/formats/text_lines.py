@@ -17,6 +17,7 @@ from crowdqa_spark.inputs.reading.formats.loading import load
 from crowdqa_spark.inputs.reading.formats.text_start import Extent, encoding_of, refuse_if_too_large
 from crowdqa_spark.inputs.reading.request import Request
 from crowdqa_spark.redact import redact
+from crowdqa_spark.spooling import spooled
 
 # Executors may lack what this package imports, so the code that they run travels with the task.
 cloudpickle.register_pickle_by_value(records)
@@ -53,7 +54,7 @@ def whole_records(
     encoding = encoding_of(request)
     refusal = OPENING + undecodable("{file}", request.table, encoding) + CLOSING
     parse = partial(records.parse_batches, shape=shape, encoding=encoding, refusal=refusal)
-    parsed = ordered.toDF("file", "bytes").mapInArrow(lambda batches: parse(batches), records.SCHEMA)
+    parsed = ordered.toDF("file", "bytes").mapInArrow(spooled(parse), records.SCHEMA)
     parts = F.split("file", "\n")
     values = {p.name: F.nullif(parts[index], F.lit("")).cast(p.dataType) for index, p in enumerate(partitions, 1)}
     return parsed.withColumns(values | {"file": parts[0]}) if values else parsed
