@@ -2,6 +2,8 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from support import by_method, frame, random_log, random_rows, verdicts_of
 
@@ -82,7 +84,7 @@ def test_a_fit_that_runs_out_of_rounds_says_so(spark, caplog):
 
 def test_plan_and_storage_do_not_grow_over_sixty_rounds(spark, monkeypatch):
     plans, stored = [], []
-    one_round = many_blocks.ManyBlocks._round
+    one_round = many_blocks._round
 
     def watched(*arguments):
         mail = one_round(*arguments)
@@ -90,7 +92,7 @@ def test_plan_and_storage_do_not_grow_over_sixty_rounds(spark, monkeypatch):
         stored.append(len(spark.sparkContext._jsc.getPersistentRDDs()))
         return mail
 
-    monkeypatch.setattr(many_blocks.ManyBlocks, "_round", watched)
+    monkeypatch.setattr(many_blocks, "_round", watched)
     settings = {"fit.max_rounds": 60, "fit.tolerance": 0, "engine.blocks": 3}
     assert len(verdicts_of(random_log(spark, ROWS), "pm", settings=settings)["pm"]) == 24
     assert len(plans) == 61
@@ -103,3 +105,16 @@ def test_a_long_letter_arrives_whole_whatever_the_order_of_its_parts():
     parts = list(post.seal([post.Letter(3, "weights", 7, content)]))
     assert len(parts) == 3
     assert list(post.inboxes(reversed(parts))) == [(3, {"weights": {7: content}})]
+
+
+def test_the_large_arrays_of_a_letter_arrive_whole_and_each_in_its_place():
+    numbers = np.random.default_rng(0).random(post.PART_BYTES // 3)
+    arrays = [numbers, numbers[:5], np.asfortranarray(numbers.reshape(-1, 2)), numbers[::-1], numbers.astype("f4")]
+    parts = list(post.seal([post.Letter(3, "weights", 7, (arrays, pa.array(numbers)))]))
+    assert max(part["data"][0].as_buffer().size for part in parts) == post.PART_BYTES
+    [(_, inbox)] = post.inboxes(reversed(parts))
+    arrived, column = inbox["weights"][7]
+    for sent, received in zip(arrays, arrived, strict=True):
+        np.testing.assert_array_equal(received, sent, strict=True)
+        assert received.flags.writeable
+    assert column.to_pylist() == numbers.tolist()

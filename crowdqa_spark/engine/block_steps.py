@@ -51,7 +51,7 @@ def weigh_participants(fits: list[Fit], number: int, inbox: Inbox) -> Iterator[L
             evidence, state = None, residents.published.get((fit.method, fit.hidden_fold))
         steps[index] = fit.model.participant_step(residents.people, evidence, state, fit.shared)
     for to, rows in residents.routes.items():
-        yield Letter(to, "weights", number, {index: steps[index].weights[rows] for index in running})
+        yield Letter(to, "weights", number, {index: _take(steps[index].weights, rows) for index in running})
     yield Letter(number, "participant_state", number, steps)
 
 
@@ -111,6 +111,10 @@ def _add_up(residents: ParticipantBlock, letters: dict[int, dict[Any, Array]], n
     values = np.concatenate([letter[name] for letter in letters.values()])
     shape = len(residents.people.answers), len(rows)
     return sparse.csc_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)), shape) @ values
+
+
+def _take(weights: Any, rows: Array) -> Any:
+    return weights[rows] if sparse.issparse(weights) else weights.take(rows, axis=0)  # far quicker than indexing
 
 
 def _stack(parts: list[Any]) -> Any:

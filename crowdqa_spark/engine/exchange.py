@@ -1,11 +1,16 @@
 """Brings letters to blocks that stay where they are, and cuts lineage between rounds."""
 
+from collections.abc import Callable
+
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from crowdqa_spark.frames import is_remote
 
 COLUMNS = ("block", "kind", "sender", "part", "data")
+
+# From mail to the same mail beside the blocks that it is for.
+Meet = Callable[[DataFrame], DataFrame]
 
 
 class Exchange:
@@ -22,12 +27,10 @@ class Exchange:
             f"array({', '.join(f'{found[index]}L' for found in by_partition)})[block % {partitions}]"
             for index in (0, 1)
         )
-        # As text, because executors wait while the driver builds a round's plan. Aliased columns cannot be kept
-        # instead: Spark 3.5 takes each use for the same column, already partitioned, and drops the shuffle.
+        # An aliased column cannot be kept in place of this text: Spark 3.5 takes each use for the same column, already
+        # partitioned, and drops the shuffle.
         self._as_blocks = [*COLUMNS, f"{blocks} AS address"]
-        self._as_mail = [*(f"{name} AS mail_{name}" for name in COLUMNS), f"{mail} AS mail_address"]
-        self._either = [f"coalesce({name}, mail_{name}) AS {name}" for name in COLUMNS]
-        self._same_address = F.col("address") == F.col("mail_address")
+        self._mail_address = F.expr(mail)
 
     def deliver(self, letters: DataFrame) -> DataFrame:
         return letters.selectExpr(*self._as_blocks).repartition(self.partitions, "address")
@@ -35,9 +38,17 @@ class Exchange:
     def settle(self, blocks: DataFrame) -> DataFrame:
         return self.deliver(blocks).sortWithinPartitions("address").localCheckpoint()
 
-    def meet(self, settled: DataFrame, mail: DataFrame) -> DataFrame:
-        delivered = mail.selectExpr(*self._as_mail).repartition(self.partitions, "mail_address")
-        return settled.hint("merge").join(delivered, self._same_address, "full").selectExpr(*self._either)
+    def meeting(self, settled: DataFrame) -> Meet:
+        """All that can be is built once, because executors wait while the driver plans a round."""
+        blocks = settled.selectExpr("address", *(f"{name} AS settled_{name}" for name in COLUMNS)).hint("merge")
+        same_address = F.col("address") == self._mail_address
+        either = [f"coalesce(settled_{name}, {name}) AS {name}" for name in COLUMNS]
+
+        def meet(mail: DataFrame) -> DataFrame:
+            delivered = mail.repartition(self.partitions, self._mail_address)
+            return blocks.join(delivered, same_address, "full").selectExpr(*either)
+
+        return meet
 
 
 def _addresses(spark: SparkSession, partitions: int) -> list[list[int]]:

@@ -10,7 +10,7 @@ from functools import partial
 from pyspark.sql import DataFrame
 
 from crowdqa_spark.engine import block_steps, post
-from crowdqa_spark.engine.exchange import Exchange, drop_checkpoint, lost_checkpoint
+from crowdqa_spark.engine.exchange import Exchange, Meet, drop_checkpoint, lost_checkpoint
 from crowdqa_spark.engine.fit import Fit
 from crowdqa_spark.engine.packing import Layout
 from crowdqa_spark.engine.post import only
@@ -48,9 +48,10 @@ class ManyBlocks:
         fits, mail = self.saved
         with ExitStack() as blocks_held, ExitStack() as mail_held:
             questions, participants = self._build_blocks(blocks_held)
-            blocks = only(questions, "question_block"), only(participants, "participant_block")
+            at_questions = self.exchange.meeting(only(questions, "question_block"))
+            at_participants = self.exchange.meeting(only(participants, "participant_block"))
             while not all(fit.finished for fit in fits):
-                mail = self._round(*blocks, mail, fits).localCheckpoint(eager=False)
+                mail = _round(at_questions, at_participants, mail, fits).localCheckpoint(eager=False)
                 previous = mail_held.pop_all()
                 mail_held.callback(drop_checkpoint, mail)
                 with previous:
@@ -70,27 +71,17 @@ class ManyBlocks:
         parcels = only(questions, "roster").drop("address").union(self.participant_parcels)
         return questions, build(parcels, partial(block_steps.build_participant_block, self.layout))
 
-    def _round(self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit]) -> DataFrame:
-        weights = post.handle(
-            self.exchange.meet(participants, only(mail, "evidence", "participant_state")),
-            partial(block_steps.weigh_participants, fits),
-        )
-        return post.handle(
-            self.exchange.meet(questions, weights.union(only(mail, "question_state"))),
-            partial(block_steps.score_questions, fits),
-        )
-
     def _finish(
         self, questions: DataFrame, participants: DataFrame, mail: DataFrame, fits: list[Fit], held: ExitStack
     ) -> DataFrame:
         blocks = only(questions, "question_block", "question_names", "given")
         scored = post.handle(
-            self.exchange.meet(blocks, only(mail, "question_state")),
+            self.exchange.meeting(blocks)(only(mail, "question_state")),
             partial(block_steps.finish_questions, self.layout, fits),
         ).localCheckpoint()
         held.callback(drop_checkpoint, scored)
         described = post.handle(
-            self.exchange.meet(participants, only(scored, "agreement").union(only(mail, "participant_state"))),
+            self.exchange.meeting(participants)(only(scored, "agreement").union(only(mail, "participant_state"))),
             partial(block_steps.finish_participants, fits),
         )
         results = scored.where("kind != 'agreement'").union(described)
@@ -114,6 +105,14 @@ class ManyBlocks:
         FileSystem(self.workspace.spark).delete(f"{self.workspace.scratch}/letters-{self.saves - 1}")
         self.saves += 1
         return self.workspace.spark.read.schema(post.SCHEMA).parquet(literal_path(path))
+
+
+def _round(at_questions: Meet, at_participants: Meet, mail: DataFrame, fits: list[Fit]) -> DataFrame:
+    evidence = at_participants(only(mail, "evidence", "participant_state"))
+    weights = post.handle(evidence, partial(block_steps.weigh_participants, fits))
+    return post.handle(
+        at_questions(weights.union(only(mail, "question_state"))), partial(block_steps.score_questions, fits)
+    )
 
 
 def _after_round(fits: list[Fit], reports: list[tuple[dict, dict]]) -> list[Fit]:

@@ -3,10 +3,13 @@
 A few large rows cross between the JVM and Python hundreds of times faster than one row an answer.
 """
 
+import gc
 import pickle
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +22,7 @@ _ARROW = pa.schema(
 )
 # Spark copies a row several times over, so a letter travels in parts that a 1 GB heap takes in its stride.
 PART_BYTES = 2**21
+_PARTS_PER_FRAME = 2**16
 
 
 class Letter(NamedTuple):
@@ -39,10 +43,7 @@ def no_letters(spark: SparkSession) -> DataFrame:
 
 def seal(letters: Iterable[Letter]) -> Iterator[pa.RecordBatch]:
     for block, kind, sender, content in letters:
-        data = pa.py_buffer(pickle.dumps(content, protocol=5))
-        for part, start in enumerate(range(0, data.size, PART_BYTES)):
-            piece = data[start : start + PART_BYTES]
-            # Built on the pickle's own memory: at hundreds of megabytes a round, each copy counts.
+        for part, piece in _to_parts(content):
             body = pa.Array.from_buffers(
                 pa.binary(), 1, [None, pa.py_buffer(np.array([0, piece.size], np.int32)), piece]
             )
@@ -57,8 +58,7 @@ def unseal(rows: Iterable[dict[str, Any]]) -> Iterator[tuple[int, Inbox]]:
         inbox: Inbox = defaultdict(dict)
         # In order of sender, so that sums do not depend on which task finished first.
         for kind, sender in sorted(parts[block]):
-            pieces = parts[block].pop((kind, sender))
-            inbox[kind][sender] = pickle.loads(b"".join(pieces[part] for part in range(len(pieces))))
+            inbox[kind][sender] = _from_parts(parts[block].pop((kind, sender)))
         yield block, inbox
 
 
@@ -86,5 +86,34 @@ def read_on_driver(letters: DataFrame) -> list[Any]:
     return [content for _, inbox in opened for by_sender in inbox.values() for content in by_sender.values()]
 
 
+def _to_parts(content: Any) -> Iterator[tuple[int, pa.Buffer]]:
+    """Frame 0 is the pickle. Each large array is a frame beside it, since copying is much of a round's cost."""
+    large: list[pa.Buffer] = []
+
+    def stays_in_pickle(array: pickle.PickleBuffer) -> bool:
+        small = array.raw().nbytes < PART_BYTES
+        if not small:
+            large.append(pa.py_buffer(array.raw()))
+        return small
+
+    pickled = pa.py_buffer(pickle.dumps(content, protocol=5, buffer_callback=stays_in_pickle))
+    for number, frame in enumerate([pickled, *large]):
+        for part, start in enumerate(range(0, frame.size, PART_BYTES), number * _PARTS_PER_FRAME):
+            yield part, frame[start : start + PART_BYTES]
+
+
+def _from_parts(pieces: dict[int, bytes]) -> Any:
+    frames = groupby(sorted(pieces), lambda part: part // _PARTS_PER_FRAME)
+    pickled, *large = (bytearray().join(map(pieces.pop, parts)) for _, parts in frames)
+    return pickle.loads(pickled, buffers=large)
+
+
 def _handle_partition(handler: Handler, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    _freeze_libraries(len(sys.modules))
     return seal(letter for block, inbox in inboxes(batches) for letter in handler(block, inbox))
+
+
+@cache
+def _freeze_libraries(modules: int) -> None:
+    """Once for each number of modules. Spark collects garbage after every task, and would walk them all."""
+    gc.freeze()
