@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any, Self
 
+import pandas
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -55,10 +56,8 @@ class Result:
         judged = self._lead_verdicts.join(accuracy.keyed(context.checked.sheet), "question_id", "inner")
         return review.suspect_keys(judged, context.settings.review.suspect_score)
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> pandas.Series:
         """The verdicts as crowd-kit gives them: a Series `agg_label` by `task`. Undecided questions hold None."""
-        import pandas
-
         labels: dict[Any, Any] = dict(
             self._lead_verdicts.select("question_id", "choice").orderBy("question_id").collect()
         )

@@ -11,7 +11,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
+from crowdqa_spark.spark35 import mend_pickling
+
 MOST_ROWS_TO_BROADCAST = 300_000
+
+mend_pickling()  # here, since every way into the product imports this module before it builds a plan
 
 
 def is_remote(thing: DataFrame | SparkSession) -> bool:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import warnings
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -53,6 +54,7 @@ def start_session(small: bool = False, extra: Mapping[str, str] | None = None) -
     """Join the Spark that `spark-submit` started, or start a local one. `small` favours start-up over throughput."""
     for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(name).disabled = True  # they print a JSON stack trace for errors that we explain
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # our data crosses as Arrow
     settings = {**JOB_SETTINGS, **(extra or {})}
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         pyspark.SparkContext._ensure_initialized()
@@ -83,7 +85,7 @@ def current_session() -> SparkSession:
 
 
 def _local_settings(small: bool) -> dict[str, str]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     # Spark spills to disk past its heap, so most of the memory is left to the Python workers.
     heap = max(2**30, min(psutil.virtual_memory().total // 4, cores * 2**31))
     compiler = QUICK_COMPILER if small else LEAN_COMPILER

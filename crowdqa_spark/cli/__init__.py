@@ -4,6 +4,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
+from crowdqa_spark.cli.commands import app
 from crowdqa_spark.errors import JavaMissing, Refusal
 from crowdqa_spark.progress import show_progress
 from crowdqa_spark.redact import redact
@@ -13,8 +14,6 @@ FAILED, REFUSED = 1, 2
 
 def main(command: Sequence[str] = ()) -> None:
     """Run the command line, after `command` where a job has fixed it."""
-    from crowdqa_spark.cli.commands import app
-
     show_progress()
     try:
         app([*command, *sys.argv[1:]], prog_name="crowdqa")

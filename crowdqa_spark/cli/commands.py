@@ -1,12 +1,13 @@
-"""The commands. Each imports Spark only when it runs, so that help and `show` are instant."""
+"""The commands. Spark is imported lazily, so that help and `show` are instant."""
 
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
+lazy from pyspark.sql import SparkSession
 
 from crowdqa_spark import __version__
 from crowdqa_spark.cli import options as o
@@ -15,9 +16,15 @@ from crowdqa_spark.progress import log
 from crowdqa_spark.publish.layout import Manifest, open_run, run_folder
 from crowdqa_spark.redact import redact
 from crowdqa_spark.report.summary import print_summary
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+lazy from crowdqa_spark.engine.shuffle import warm_up
+lazy from crowdqa_spark.methods.registry import check_names
+lazy from crowdqa_spark.publish.export import export_csv
+lazy from crowdqa_spark.publish.published import Run
+lazy from crowdqa_spark.run import groups_only, nightly
+lazy from crowdqa_spark.run.inspection import inspect
+lazy from crowdqa_spark.session import end_session, start_session
+lazy from crowdqa_spark.settings import Settings, reference
+lazy from crowdqa_spark.simulation import Show, write_show
 
 DEMO_ANSWERS = 25_000
 
@@ -63,10 +70,6 @@ def run(
     assignments: o.Assignments = None,
 ) -> None:
     """Give a verdict on every question, and publish the run."""
-    from crowdqa_spark.engine.shuffle import warm_up
-    from crowdqa_spark.methods.registry import check_names
-    from crowdqa_spark.run import nightly
-
     o.given(out=out, weights_from=weights_from)
     inputs = o.given(
         answers=answers, questions=questions, installs=installs, apps=apps, groups=groups, hits=hits, corpus=corpus
@@ -92,8 +95,6 @@ def check(
     assignments: o.Assignments = None,
 ) -> None:
     """Say what the inputs are understood to be, and fit nothing."""
-    from crowdqa_spark.run.inspection import inspect
-
     inputs = o.given(
         answers=answers, questions=questions, installs=installs, apps=apps, groups=groups, hits=hits, corpus=corpus
     )
@@ -113,8 +114,6 @@ def classify(
     assignments: o.Assignments = None,
 ) -> None:
     """Publish only the app-based groups."""
-    from crowdqa_spark.run import groups_only, nightly
-
     o.given(out=out)
     request = nightly.Request(o.given(installs=installs, apps=apps), out, o.read_settings(config, assignments, as_of))
     with _spark(o.looks_small(request.inputs.values())) as spark:
@@ -125,8 +124,6 @@ def classify(
 def show(folder: o.Published) -> None:
     """Print the latest run's summary."""
     if ":/" in folder:
-        from crowdqa_spark.publish.published import Run
-
         with _spark(small=True) as spark:
             published = Run.open(spark, folder)
         run_path, manifest = published.folder, published.manifest
@@ -145,9 +142,6 @@ def export(
     method: Annotated[str | None, Option(metavar="NAME", help="Only this method's rows.")] = None,
 ) -> None:
     """Write one of a run's tables as a CSV file for a spreadsheet."""
-    from crowdqa_spark.publish.export import export_csv
-    from crowdqa_spark.publish.published import Run
-
     target = out or Path(f"{table}.csv")
     if target.is_dir() or (out is None and target.exists()):
         raise Refusal(f"{target} exists. Name the file to write, or to replace, with --out.")
@@ -166,8 +160,6 @@ def simulate(
     phones: Annotated[int, Option(min=0, help="The most participants with installs.")] = 500_000,
 ) -> None:
     """Write a simulated quiz show: answers, questions, installs, apps and corpus."""
-    from crowdqa_spark.simulation import Show, write_show
-
     o.given(out=out)
     with _spark(small=answers <= 300_000) as spark:
         write_show(spark, Show(answers, seed, per_question, per_participant, app_signal, phones), out)
@@ -179,10 +171,6 @@ def demo(
     out: Annotated[str | None, Option(metavar="DIR", help="Where to publish. Default: a temporary folder.")] = None,
 ) -> None:
     """Simulate a quiz show, run every method on it, and show the result."""
-    from crowdqa_spark.run import nightly
-    from crowdqa_spark.settings import Settings
-    from crowdqa_spark.simulation import Show, write_show
-
     with _spark(small=True) as spark, tempfile.TemporaryDirectory(prefix="crowdqa-simulated-") as data:
         out = out or tempfile.mkdtemp(prefix="crowdqa-demo-")
         inputs = write_show(spark, Show(DEMO_ANSWERS, seed=1), data)
@@ -195,15 +183,11 @@ def demo(
 @app.command()
 def settings() -> None:
     """List every setting, with its default."""
-    from crowdqa_spark.settings import reference
-
     print(reference())
 
 
 @contextmanager
-def _spark(small: bool) -> Iterator["SparkSession"]:
-    from crowdqa_spark.session import end_session, start_session
-
+def _spark(small: bool) -> Iterator[SparkSession]:
     log.info("starting Spark")
     spark = start_session(small)
     try:

@@ -4,14 +4,12 @@ import glob
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from crowdqa_spark.errors import Refusal
-
-if TYPE_CHECKING:
-    from crowdqa_spark.settings import Settings
+lazy from crowdqa_spark.settings import Settings, make_settings, parse_assignment
 
 SMALL_INPUT_BYTES = 4_000_000
 
@@ -43,9 +41,7 @@ def given(**locations: str | None) -> dict[str, str]:
     return {name: location for name, location in locations.items() if location is not None}
 
 
-def read_settings(config: Path | None, assignments: list[str] | None, as_of: str | None) -> "Settings":
-    from crowdqa_spark.settings import make_settings, parse_assignment
-
+def read_settings(config: Path | None, assignments: list[str] | None, as_of: str | None) -> Settings:
     try:
         from_file = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config else None
     except (OSError, ValueError) as error:

@@ -17,7 +17,7 @@ class Coded(NamedTuple):
     values: pa.Array
     codes: Array
 
-    def select(self, rows: Array) -> "Coded":
+    def select(self, rows: Array) -> Coded:
         """Some rows, none of them null, and only the values that they use."""
         codes = self.codes[rows]
         kept, codes = _close_up(codes, len(self.values))

@@ -19,7 +19,7 @@ class Movement:
     questions: int
 
     @classmethod
-    def between(cls, block: Block, before: Array | None, after: Array) -> "Movement":
+    def between(cls, block: Block, before: Array | None, after: Array) -> Movement:
         if before is None:
             return cls(1.0, float(block.questions), block.questions)
         moves = np.maximum.reduceat(np.abs(after - before), block.cell_starts[:-1])
@@ -54,7 +54,7 @@ class Fit:
         fold = "" if self.hidden_fold is None else f" (fold {self.hidden_fold + 1})"
         return f"{self.method}{fold}: round {self.rounds}, change {self.changes[-1]:.2g}"
 
-    def after_round(self, sums: Iterable[Sums], movements: list[Movement]) -> "Fit":
+    def after_round(self, sums: Iterable[Sums], movements: list[Movement]) -> Fit:
         totals: Sums = {}
         for part in sums:
             for name, value in part.items():

@@ -144,9 +144,10 @@ def _cells(question: Array, choice: Array, choices: int, offered: Array | None) 
     pair = question.astype(np.int64) * choices + choice
     if offered is None:
         pairs, cell = np.unique(pair, return_inverse=True)
-        return *np.divmod(pairs, choices), cell
+        return pairs // choices, pairs % choices, cell
     assert offered.ravel()[pair].all(), "an answer is not on offer, and would count for its neighbour"
-    return *np.divmod(np.flatnonzero(offered), choices), (np.cumsum(offered, dtype=np.int32) - 1)[pair]
+    pairs = np.flatnonzero(offered)
+    return pairs // choices, pairs % choices, (np.cumsum(offered, dtype=np.int32) - 1)[pair]
 
 
 def _memberships(rows: pa.Table | None, ids: pa.Array, groups: int) -> Any:

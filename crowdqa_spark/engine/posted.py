@@ -37,7 +37,7 @@ class Posted:
         return sum(post.read_on_driver(counts))
 
     @property
-    def _opener(self) -> "_Opener":
+    def _opener(self) -> _Opener:
         return partial(_open, arrow_schema(self.schema), self.convert)
 
 

@@ -25,7 +25,7 @@ class Size:
     def holds(self, rows: int) -> bool:
         return rows <= OVERFILL * BLOCK_ANSWERS * self.parts
 
-    def grown_for(self, rows: int) -> "Size":
+    def grown_for(self, rows: int) -> Size:
         parts = self.parts * ceil(rows / BLOCK_ANSWERS / self.parts)
         return Size(parts, parts, PARTITIONS_PER_BLOCK * parts)
 

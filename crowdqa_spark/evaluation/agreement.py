@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # executors import this module
     from crowdqa_spark.inputs.answers import SortedRows
 
 
-def krippendorff_alpha(rows: "SortedRows") -> float | None:
+def krippendorff_alpha(rows: SortedRows) -> float | None:
     """Nominal alpha: 1 − observed / expected disagreement. None where no two answers could differ."""
     columns = schema_of(choice=rows.used.schema["choice"].dataType, uses=T.DoubleType(), clashes=T.DoubleType())
     partial_sums = rows.shuffled.table("ballots", columns, _by_choice).rows

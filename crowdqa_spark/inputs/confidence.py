@@ -38,7 +38,7 @@ class Scale:
     is_default: bool
 
     @classmethod
-    def of(cls, order: list[str] | None) -> "Scale":
+    def of(cls, order: list[str] | None) -> Scale:
         grades = tuple(map(_plain, order or LABELS))
         if len(set(grades)) < len(grades):
             raise Refusal("answers.confidence_order names a value twice. List each once, from least to most sure.")

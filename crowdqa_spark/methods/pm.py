@@ -37,7 +37,7 @@ class ParticipantMine(Model):
             weight = quantile / (evidence[:, 0] + 1)
         else:
             weight = np.log(shared["loss"] / np.maximum(evidence[:, 0], LEAST_LOSS)).clip(LEAST_LOSS)
-        sums = {"weight": weight.sum(), "participants": np.array(len(weight))}
+        sums = {"weight": np.array(weight.sum()), "participants": np.array(len(weight))}
         return ParticipantStep(weight[:, None], quantile, sums)
 
     def question_step(self, block: Block, weights: Array, state: Any, shared: Shared) -> QuestionStep:
@@ -57,7 +57,7 @@ class ParticipantMine(Model):
             own = sharpness * (sharpness * (1 - 1 / width) - 2 * lean.ravel().take(cell))
             np.add.at(losses, participant, own + spread.take(cell))
             truths[chunk.cells] = (lean + 1 / width).ravel().clip(0)
-        return QuestionStep(truths, losses.clip(0)[:, None], sums={"loss": losses.sum()})
+        return QuestionStep(truths, losses.clip(0)[:, None], sums={"loss": np.array(losses.sum())})
 
     def pool(self, shared: Shared, sums: Sums) -> Shared:
         return {**sums, "loss": np.maximum(sums["loss"], LEAST_LOSS * sums["participants"])}

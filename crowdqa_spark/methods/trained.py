@@ -33,7 +33,7 @@ class Trained:
     taught: DataFrame  # question_id and fold, where the key was used: such a question is scored by its fold's fit
 
     @classmethod
-    def of(cls, fits: list[Fit], vocabulary: Vocabulary, weights: DataFrame, taught: DataFrame) -> "Trained":
+    def of(cls, fits: list[Fit], vocabulary: Vocabulary, weights: DataFrame, taught: DataFrame) -> Trained:
         shared = [
             {
                 "method": fit.method,
@@ -45,7 +45,7 @@ class Trained:
         return cls(vocabulary, shared, weights, taught)
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any], weights: DataFrame, taught: DataFrame) -> "Trained":
+    def from_json(cls, saved: dict[str, Any], weights: DataFrame, taught: DataFrame) -> Trained:
         vocabulary = Vocabulary(**saved["vocabulary"])
         groups = [(rule, group) for rule, group in vocabulary.groups]
         return cls(replace(vocabulary, groups=groups), saved["fits"], weights, taught)

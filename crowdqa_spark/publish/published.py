@@ -22,7 +22,7 @@ class Run:
     manifest: Manifest
 
     @classmethod
-    def open(cls, spark: SparkSession, location: str) -> "Run":
+    def open(cls, spark: SparkSession, location: str) -> Run:
         return cls(spark, *open_run(location, lambda path: _read_text(spark, path)))
 
     def table(self, name: str) -> DataFrame:

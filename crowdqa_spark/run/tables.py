@@ -29,7 +29,7 @@ class Table:
     posted: Posted | None = None  # the same rows, where Python workers hold them
 
     @classmethod
-    def of(cls, posted: Posted) -> "Table":
+    def of(cls, posted: Posted) -> Table:
         return cls(posted.rows, grows=True, posted=posted)
 
 

@@ -41,7 +41,7 @@ class Sheet:
     def __getitem__(self, name: str) -> Column:
         return self.at(self.names.index(name))
 
-    def with_values(self, changed: dict[str, Column]) -> "Sheet":
+    def with_values(self, changed: dict[str, Column]) -> Sheet:
         values = {self.names.index(name): value for name, value in changed.items()}
         columns = {f"c{position}": value for position, value in values.items() if position >= self.cell_count}
         if len(columns) < len(values):

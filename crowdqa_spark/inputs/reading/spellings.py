@@ -39,7 +39,7 @@ def as_iso(text: str | None, day_first: bool | None) -> str | None:
     try:
         moment = _day(_CLOCK.sub(" ", text, count=1).strip(), day_first)
         return _at_time(moment, clock).isoformat() + _offset(clock) if clock else moment.isoformat()
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return None
 
 

@@ -70,6 +70,6 @@ def _to_arrow(values: pd.Series) -> pa.Array:
             array = array.cast(pa.int64())
         if spark_type(array.type) not in (None, T.NullType()):
             return array
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         pass
     return pa.array(values.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)

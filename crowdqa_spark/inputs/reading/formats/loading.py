@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameReader
@@ -14,10 +13,10 @@ from crowdqa_spark.inputs.reading.formats.listing import File, escaped
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
-Peek = TypeVar("Peek")
 
-
-def alike(peeks: Iterable[tuple[File, Peek]], key: Callable[[Peek], Hashable]) -> list[tuple[list[File], list[Peek]]]:
+def alike[Peek](
+    peeks: Iterable[tuple[File, Peek]], key: Callable[[Peek], Hashable]
+) -> list[tuple[list[File], list[Peek]]]:
     """Groups of files that one Spark reader can take together."""
     groups: dict[Hashable, tuple[list[File], list[Peek]]] = {}
     for file, peek in peeks:

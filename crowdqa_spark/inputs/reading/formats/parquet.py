@@ -85,7 +85,7 @@ def _read_footer(system: FileSystem, file: File) -> Footer:
     try:
         metadata = pq.read_metadata(pa.BufferReader(tail))
         schema = metadata.schema.to_arrow_schema()
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         raise Refusal(
             f"{shown(file.path)} is corrupt or truncated, or is not parquet. "
             "Replace it with a whole copy, or move it out of the input."

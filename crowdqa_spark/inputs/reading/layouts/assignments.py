@@ -32,7 +32,7 @@ class Assignments:
     fields: dict[str, str]  # each is a question of the task
 
     @classmethod
-    def of(cls, sheet: Sheet, request: Request, usual: dict[str, str | None], prefix: str) -> "Assignments":
+    def of(cls, sheet: Sheet, request: Request, usual: dict[str, str | None], prefix: str) -> Assignments:
         """The user's mapping outranks the platform's usual columns, and `choice` picks one field out of several."""
         mapping, fields = request.options.columns, prefixed(sheet, prefix)
         usual = usual | {"confidence": named(sheet, f"{prefix}confidence")}
