@@ -3,12 +3,13 @@
 python benchmarks/speed.py [CASE]... [--logs FOLDER] [--scale 0.1]
 """
 
-import os
 import shutil
+import signal
 import statistics
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
@@ -16,10 +17,10 @@ from pathlib import Path
 from typing import Annotated
 
 import pandas
-import psutil
 import typer
 from measure import CROWD_KIT, CROWDQA, PEERS, Measured, count_jobs, measure
 from standalone import ROOT, local_submit, standalone
+from turns import pin_workers, rounds_in_turn
 
 MILLION = 1_000_000
 ROUNDS = ("--set", "engine.blocks=4", "--set", "fit.tolerance=0", "--set", "fit.max_rounds=19")
@@ -113,17 +114,16 @@ def readers(bench: Bench) -> None:
 
 
 def executors(bench: Bench) -> None:
-    """A round on a standalone cluster, with one executor and with two. Each is held to a core of its own."""
+    """A round on a standalone cluster, with one executor and with two. The two jobs take turns."""
     for method, millions in (("pm", 10), ("pm", 50), ("auto", 50)):
-        seconds = []
-        for workers in (1, 2):
-            with standalone(bench.fresh().parent, workers, "3g") as cluster:
-                for worker, core in zip(cluster.workers, psutil.Process().cpu_affinity(), strict=False):
-                    for thread in psutil.Process(worker.pid).threads():  # any of them may start the executor
-                        os.sched_setaffinity(thread.id, [core])
-                job = [*cluster.submit, ROOT / "jobs/nightly.py"]
-                seconds.append(_round_seconds(bench.run(bench.log(millions), "--method", method, *ROUNDS, by=job)))
-        one, two = seconds
+        log, jobs = bench.log(millions), []
+        with ExitStack() as running:
+            for workers in (1, 2):
+                cluster = running.enter_context(standalone(bench.fresh().parent, workers, "3g"))
+                pin_workers(cluster)
+                options = "--answers", log / "answers", "--out", bench.fresh(), "--method", method, *ROUNDS
+                jobs.append(running.enter_context(closing(rounds_in_turn(cluster, ROOT / "jobs/nightly.py", *options))))
+            one, two = (statistics.median(seconds[1:]) for seconds in zip(*zip(*jobs, strict=True), strict=True))
         print(f"  {method}, {millions}M: one {one:.2f} s, two {two:.2f} s: {one / two:.2f} times")
 
 
@@ -221,6 +221,7 @@ def main(
     logs: Annotated[Path, typer.Option(help="Where the simulated logs are kept between runs.")] = ROOT / "build/logs",
     scale: Annotated[float, typer.Option(help="Multiplies every log's size.")] = 1,
 ) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cluster's daemons are stopped too
     for name in cases or CASES:
         print(f"{name}: {CASES[name].__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as outputs:
