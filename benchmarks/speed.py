@@ -103,14 +103,12 @@ def growth(bench: Bench) -> None:
 
 def skew(bench: Bench) -> None:
     """Odd shapes of 10M answers against the usual one."""
-    for shape in ("hot_question", "hot_participant", "once", "sparse"):
-        _compare(shape, bench.run(bench.log(10, shape)), "usual", _usual(bench))
+    _against_usual(bench, "hot_question", "hot_participant", "once", "sparse")
 
 
 def readers(bench: Bench) -> None:
     """10M answers as one CSV file, with UUIDs, and shuffled with random ids and repeats, against plain parquet."""
-    for shape in ("csv", "uuid", "untidy"):
-        _compare(shape, bench.run(bench.log(10, shape)), "usual", _usual(bench))
+    _against_usual(bench, "csv", "uuid", "untidy")
 
 
 def executors(bench: Bench) -> None:
@@ -192,9 +190,13 @@ CASES = {
 }
 
 
-@cache
-def _usual(bench: Bench) -> Measured:
-    return bench.run(bench.log(10))
+def _against_usual(bench: Bench, *shapes: str) -> None:
+    """Each shape's middle run, of three taken in rotation: single runs differ by more than the goals' margins."""
+    logs = [bench.log(10, shape) for shape in ("usual", *shapes)]
+    passes = [[bench.run(log) for log in logs] for _ in range(3)]
+    usual, *others = (sorted(runs, key=lambda run: run.seconds) for runs in zip(*passes, strict=True))
+    for shape, (quickest, middle, slowest) in zip(shapes, others, strict=True):
+        _compare(f"{shape} ({quickest.seconds:.1f} to {slowest.seconds:.1f} s)", middle, "usual", usual[1])
 
 
 @cache
