@@ -8,7 +8,6 @@ import signal
 import statistics
 import sys
 import tempfile
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cache
@@ -45,10 +44,8 @@ class Bench:
     def fresh(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.outputs)) / "out"
 
-    def run(
-        self, log: Path, *options: object, out: Path | None = None, by: Sequence[object] = (*CROWDQA, "run")
-    ) -> Measured:
-        return measure(*by, "--answers", log / "answers", "--out", out or self.fresh(), *options)
+    def run(self, log: Path, *options: object, out: Path | None = None) -> Measured:
+        return measure(*CROWDQA, "run", "--answers", log / "answers", "--out", out or self.fresh(), *options)
 
 
 def default(bench: Bench) -> None:
